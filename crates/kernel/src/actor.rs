@@ -1,0 +1,91 @@
+//! Who is asking. An actor is a snapshot that the gate takes for each command, so a lost role counts at once.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The role that may deliver alerts and session events. It gives no right to read.
+pub const REPORTER: &str = "reporter";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ActorKind {
+    Person,
+    Agent,
+    /// The gate itself: deadlines, claims and periodic tools.
+    Gate,
+    /// An outside system that proved itself by its own signature.
+    Source,
+}
+
+/// How an actor showed who they are, from weakest to strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    /// A cookie or a token.
+    Login,
+    /// A passkey's signature over this exact command.
+    #[default]
+    Passkey,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Actor {
+    pub name: String,
+    pub kind: ActorKind,
+    pub tenant: String,
+    /// The person an agent acts for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sponsor: Option<String>,
+    /// For an agent, already cut down to those its sponsor holds now.
+    pub roles: BTreeSet<String>,
+    pub proof: Proof,
+    /// The stop switch covers this agent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub frozen: bool,
+}
+
+impl Actor {
+    pub fn gate(tenant: &str) -> Self {
+        Self::system("gate", ActorKind::Gate, tenant, BTreeSet::new())
+    }
+
+    pub fn source(name: &str, tenant: &str) -> Self {
+        Self::system(name, ActorKind::Source, tenant, [REPORTER.to_owned()].into())
+    }
+
+    fn system(name: &str, kind: ActorKind, tenant: &str, roles: BTreeSet<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            tenant: tenant.to_owned(),
+            sponsor: None,
+            roles,
+            proof: Proof::Login,
+            frozen: false,
+        }
+    }
+
+    /// The person who answers for this actor: an agent's sponsor, or the actor itself.
+    pub fn person(&self) -> &str {
+        self.sponsor.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.kind == ActorKind::Person
+    }
+
+    pub fn is_gate(&self) -> bool {
+        self.kind == ActorKind::Gate
+    }
+
+    pub fn holds(&self, role: &str) -> bool {
+        self.roles.contains(role)
+    }
+
+    /// Any role but `reporter` lets its holder read the tenant's cases.
+    pub fn may_read(&self) -> bool {
+        self.roles.iter().any(|role| role != REPORTER)
+    }
+}

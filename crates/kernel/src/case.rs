@@ -1,0 +1,199 @@
+//! The state of a case: always the fold of its events, and changed in no other way.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    CaseId, Digest, Event, Object, Opening, Outcome, Period, Playbook, Proposal, ProposalId, ProposalStatus, Time,
+    playbook::CLOSED,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationKind {
+    Read,
+    /// Changes an outside system, so it needs approval.
+    Write,
+    /// Changes the gate's own data. It is claimed like a write, and a playbook may run it with no approval.
+    Own,
+}
+
+/// What the kernel knows of a bound operation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Binding {
+    pub kind: OperationKind,
+    /// Stands for the host or program. Approval holds only while it stays the same.
+    pub digest: Digest,
+    pub timeout: Period,
+}
+
+pub type Bindings = BTreeMap<String, Binding>;
+
+/// A tool's latest `done` call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Done {
+    pub at: Time,
+    pub show: Object,
+    pub people: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub id: CaseId,
+    pub tenant: String,
+    pub input: Value,
+    pub bindings: Bindings,
+    pub phase: String,
+    /// Counts entries into phases, so that leaving a phase and coming back is not the same as staying.
+    pub entry: u32,
+    pub opened: Time,
+    pub entered: Time,
+    pub updated: Time,
+    /// Counts claims and outcomes.
+    pub effects: u64,
+    pub done: BTreeMap<String, Done>,
+    /// The latest report from each source.
+    pub reported: Object,
+    pub proposals: BTreeMap<ProposalId, Proposal>,
+    /// The proposals that still matter to a decision, so that deciding does not slow down with history.
+    live: BTreeSet<ProposalId>,
+}
+
+impl Case {
+    pub fn new(playbook: &Playbook, opening: &Opening, at: Time) -> Self {
+        Self {
+            id: opening.case.clone(),
+            tenant: opening.by.tenant.clone(),
+            input: opening.input.clone(),
+            bindings: opening.bindings.clone(),
+            phase: playbook.start().to_owned(),
+            entry: 0,
+            opened: at,
+            entered: at,
+            updated: at,
+            effects: 0,
+            done: BTreeMap::new(),
+            reported: Object::new(),
+            proposals: BTreeMap::new(),
+            live: BTreeSet::new(),
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.phase == CLOSED
+    }
+
+    /// Proposals that are unfinished, unresolved or not yet delivered to their caller.
+    pub fn live(&self) -> impl Iterator<Item = &Proposal> {
+        self.live.iter().filter_map(|id| self.proposals.get(id))
+    }
+
+    /// The earliest time at which [`crate::Command::Tick`] has something to do.
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.live().filter_map(|proposal| proposal.deadline).min()
+    }
+
+    pub fn evolve(&mut self, event: &Event, at: Time) {
+        self.updated = at;
+        match event {
+            Event::Rebound { bindings } => self.bindings = bindings.clone(),
+            Event::Reported { source, data } => drop(self.reported.insert(source.clone(), data.clone())),
+            Event::Called { tool, by, show, outcome, .. } if outcome.is_done() => {
+                let people = [by.person().to_owned()].into();
+                self.done.insert(tool.clone(), Done { at, show: show.clone(), people });
+            }
+            Event::Moved { phase } => (self.phase, self.entry, self.entered) = (phase.clone(), self.entry + 1, at),
+            Event::Proposed { proposal, tool, by, asked, seats, terms } => {
+                let new = Proposal {
+                    id: proposal.clone(),
+                    tool: tool.clone(),
+                    by: by.clone(),
+                    asked: asked.clone(),
+                    seats: seats.clone(),
+                    entry: self.entry,
+                    created: at,
+                    updated: at,
+                    status: ProposalStatus::Pending,
+                    first: terms.args.clone(),
+                    terms: terms.clone(),
+                    editor: None,
+                    votes: Vec::new(),
+                    held: false,
+                    deadline: Some(terms.decide_by),
+                    executor: None,
+                    shown: None,
+                    outcome: None,
+                    closed_by: None,
+                    void: None,
+                    delivered: false,
+                };
+                self.proposals.insert(proposal.clone(), new);
+                self.live.insert(proposal.clone());
+            }
+            _ => self.evolve_proposal(event, at),
+        }
+    }
+
+    fn evolve_proposal(&mut self, event: &Event, at: Time) {
+        let Some(proposal) = event.proposal().and_then(|id| self.proposals.get_mut(id)) else { return };
+        let (status, deadline) = match event {
+            Event::Edited { by, terms, .. } => {
+                (proposal.terms, proposal.editor, proposal.held) = (terms.clone(), Some(by.clone()), false);
+                proposal.votes.clear();
+                (ProposalStatus::Pending, Some(terms.decide_by))
+            }
+            Event::Approved { vote, .. } => {
+                proposal.votes.push(vote.clone());
+                (proposal.status, proposal.deadline)
+            }
+            Event::Granted { until, held, .. } => {
+                proposal.held = *held;
+                (ProposalStatus::Approved, Some(*until))
+            }
+            Event::Rejected { by, reason, .. } => {
+                proposal.closed_by = Some((by.clone(), reason.clone()));
+                (ProposalStatus::Rejected, None)
+            }
+            Event::Voided { why, .. } => {
+                proposal.void = Some(why.clone());
+                (ProposalStatus::Void, None)
+            }
+            Event::Expired { .. } => (ProposalStatus::Expired, None),
+            Event::Claimed { by, show, deadline, .. } => {
+                (proposal.executor, proposal.shown) = (by.clone(), Some(show.clone()));
+                (ProposalStatus::Running, Some(*deadline))
+            }
+            Event::Finished { outcome, .. } => {
+                proposal.outcome = Some(outcome.clone());
+                (outcome.status.into(), None)
+            }
+            Event::Resolved { by, outcome, note, .. } => {
+                proposal.outcome = Some(Outcome { status: *outcome, result: Value::Null, error: None });
+                proposal.closed_by = Some((by.clone(), note.clone()));
+                ((*outcome).into(), None)
+            }
+            Event::Delivered { .. } => {
+                proposal.delivered = true;
+                (proposal.status, proposal.deadline)
+            }
+            _ => return,
+        };
+        if status != proposal.status || !status.is_final() {
+            proposal.updated = at;
+        }
+        if status == ProposalStatus::Done && proposal.status != status {
+            let show = proposal.shown.clone().unwrap_or_default();
+            self.done.insert(proposal.tool.clone(), Done { at, show, people: proposal.people() });
+        }
+        if matches!(event, Event::Claimed { .. } | Event::Finished { .. } | Event::Resolved { .. }) {
+            self.effects += 1;
+        }
+        (proposal.status, proposal.deadline) = (status, deadline);
+        if proposal.delivered && status != ProposalStatus::Unknown {
+            self.live.remove(&proposal.id);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! What can be asked of a case, together with everything from outside that the answer depends on.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Actor, Bindings, Digest, Object, Proof, ProposalId, Refusal};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    Call {
+        tool: String,
+        args: Value,
+    },
+    Approve {
+        proposal: ProposalId,
+        digest: Digest,
+    },
+    Edit {
+        proposal: ProposalId,
+        digest: Digest,
+        args: Value,
+    },
+    Reject {
+        proposal: ProposalId,
+        reason: String,
+    },
+    /// The caller takes its own proposal back.
+    Cancel {
+        proposal: ProposalId,
+    },
+    /// A person settles an unknown outcome.
+    Resolve {
+        proposal: ProposalId,
+        outcome: OutcomeStatus,
+        note: String,
+    },
+    /// The caller has had the final answer, so the same call no longer joins this proposal.
+    Deliver {
+        proposal: ProposalId,
+    },
+    /// An outside system tells the case something, such as the state of its alerts.
+    Report {
+        source: String,
+        data: Value,
+    },
+    /// From the gate alone: a call that [`crate::Decision::Relay`] let through has run.
+    Relayed {
+        caller: Box<Actor>,
+        relay: Box<Relay>,
+        outcome: Outcome,
+    },
+    /// From the gate alone: spend the grant of an approved proposal.
+    Claim {
+        proposal: ProposalId,
+        digest: Digest,
+    },
+    /// From the gate alone: a claimed effect has ended.
+    Finish {
+        proposal: ProposalId,
+        outcome: Outcome,
+    },
+    /// From the gate alone: apply the deadlines that have passed.
+    Tick,
+    /// From the gate alone: void these proposals, where they are still open.
+    Void {
+        proposals: Vec<ProposalId>,
+        why: Refusal,
+    },
+    /// From the gate alone: the deployment now binds the playbook's operations like this.
+    Rebind {
+        bindings: Bindings,
+    },
+}
+
+impl Command {
+    /// The proposal that this command is about, where it names one.
+    pub fn proposal(&self) -> Option<&ProposalId> {
+        match self {
+            Self::Approve { proposal, .. }
+            | Self::Edit { proposal, .. }
+            | Self::Reject { proposal, .. }
+            | Self::Cancel { proposal }
+            | Self::Resolve { proposal, .. }
+            | Self::Deliver { proposal }
+            | Self::Claim { proposal, .. }
+            | Self::Finish { proposal, .. } => Some(proposal),
+            _ => None,
+        }
+    }
+}
+
+/// A command with its stamps. Deciding the same cause on the same state at the same time gives the same events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    pub actor: Actor,
+    pub command: Command,
+    /// Random text that salts whatever this command creates.
+    pub nonce: String,
+    /// The weakest proof that may increase authority in this deployment.
+    pub needs: Proof,
+    /// Stamped after [`crate::Decision::Observe`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
+    /// Stamped after [`crate::Decision::LookUp`]: the named actors as they stand now, less those that are gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actors: Option<BTreeMap<String, Actor>>,
+}
+
+impl Cause {
+    pub fn new(actor: Actor, command: Command, nonce: String, needs: Proof) -> Self {
+        Self { actor, command, nonce, needs, observation: None, actors: None }
+    }
+}
+
+/// The replies to a tool's `observe` steps, in their order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    /// [`crate::Case::effects`] when the reads began. An effect since then makes them stale.
+    pub effects: u64,
+    pub replies: Vec<Outcome>,
+}
+
+/// One use of an operation. Apart from `operation`, this is the JSON that a command operation reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub operation: String,
+    pub input: Value,
+    pub args: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pin: Option<Value>,
+    /// The idempotency key of a claimed write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+}
+
+/// A call that passed its rules and needs no claim, carried from the decision to its record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relay {
+    pub tool: String,
+    pub args: Value,
+    pub show: Object,
+    /// The phase entry in which it was let through.
+    pub entry: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OutcomeStatus {
+    Done,
+    /// The target said no.
+    Failed,
+    /// Nobody can tell whether it happened.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    pub status: OutcomeStatus,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub result: Value,
+    /// Why it is not `done`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Outcome {
+    pub fn done(result: Value) -> Self {
+        Self { status: OutcomeStatus::Done, result, error: None }
+    }
+
+    pub fn failed(error: impl Into<String>) -> Self {
+        Self { status: OutcomeStatus::Failed, result: Value::Null, error: Some(error.into()) }
+    }
+
+    pub fn unknown(error: impl Into<String>) -> Self {
+        Self { status: OutcomeStatus::Unknown, result: Value::Null, error: Some(error.into()) }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.status == OutcomeStatus::Done
+    }
+}

@@ -1,0 +1,169 @@
+//! A tool call: it is refused, answered at once, let through to a read, or made a proposal.
+
+use serde_json::Value;
+
+use super::{Decider, Decision, Step};
+use crate::{
+    Actor, Digest, Event, OperationKind, Outcome, Proposal, ProposalId, Refusal, Relay, Revision, Terms,
+    json::{canonical, cut},
+    playbook::{Builtin, Tool},
+    refusal::{TOO_MANY_PROPOSALS, TOOL_NOT_AVAILABLE},
+    scope::{Scope, rule_error},
+    surface::{available, entitled},
+    yaml::nearest,
+};
+
+/// The most proposals that one caller may have waiting in one case.
+const MAX_OPEN_PROPOSALS: usize = 100;
+
+impl<'a> Decider<'a> {
+    pub(super) fn call(self, name: &str, sent: &Value) -> Step {
+        let tool = self.playbook.tools.get(name).ok_or_else(|| self.no_such_tool(name))?;
+        if let Some(builtin) = tool.builtin {
+            return self.builtin(tool, builtin, sent);
+        }
+        // Joining comes before the phase is checked, or the retry of a call that moved the phase would be refused.
+        if let Some(proposal) = self.same_call(tool, sent) {
+            entitled(&self.scope(), self.actor, tool)?;
+            return Ok(Decision::Join(proposal.id.clone()));
+        }
+        available(&self.scope(), self.actor, tool)?;
+        let args = tool.form.accept(sent)?;
+        let scope = Scope { args: Some(&args), ..self.scope() };
+        if let Some(signed) = &tool.signed
+            && signed.holds(&scope).map_err(|cause| rule_error("signed", &cause))?
+        {
+            self.proved()?;
+        }
+        if tool.approve.is_some() {
+            self.room_for_a_proposal()?;
+        }
+        let seen = if tool.plain_read().is_some() { None } else { self.seen(tool, &scope)? };
+        let scope = Scope { seen: seen.as_ref(), ..scope };
+        scope.require(tool)?;
+
+        let step = tool.plain_read().or(tool.effect.as_ref());
+        let is_read =
+            |operation| self.case.bindings.get(operation).is_some_and(|bound| bound.kind == OperationKind::Read);
+        match step {
+            _ if tool.approve.is_some() => self.propose(tool, sent, &scope),
+            Some(step) if is_read(&step.operation) => {
+                let relay = Relay {
+                    tool: name.to_owned(),
+                    args: args.clone(),
+                    show: scope.values(&tool.show)?,
+                    entry: self.case.entry,
+                };
+                Ok(Decision::Relay(Box::new(relay), Box::new(scope.request(step)?)))
+            }
+            Some(_) => self.propose(tool, sent, &scope),
+            None => {
+                let show = scope.values(&tool.show)?;
+                let outcome = Outcome::done(scope.result(tool, &args, &show, seen.as_ref().unwrap_or(&Value::Null)));
+                let called =
+                    Event::Called { tool: name.to_owned(), by: self.actor.clone(), args: args.clone(), show, outcome };
+                Ok(Decision::Record([vec![called], self.then(tool, self.case.entry, None)].concat()))
+            }
+        }
+    }
+
+    /// The read has run, so it is recorded whatever has happened to the case or the caller since.
+    pub(super) fn relayed(self, caller: &Actor, relay: &Relay, outcome: &Outcome) -> Step {
+        let tool = self.tool(&relay.tool)?;
+        let scope = Scope { args: Some(&relay.args), ..Scope::new(self.playbook, self.case, caller, self.now) };
+        let (outcome, then) = if outcome.is_done() {
+            let result = scope.result(tool, &relay.args, &relay.show, &outcome.result);
+            (Outcome::done(result), self.then(tool, relay.entry, None))
+        } else {
+            (outcome.clone(), Vec::new())
+        };
+        let Relay { tool, args, show, .. } = relay.clone();
+        Ok(Decision::Record([vec![Event::Called { tool, by: caller.clone(), args, show, outcome }], then].concat()))
+    }
+
+    fn builtin(self, tool: &Tool, builtin: Builtin, sent: &Value) -> Step {
+        let offered = available(&self.scope(), self.actor, tool);
+        let named = sent.get("proposal").and_then(Value::as_str).map(ProposalId::from);
+        let has_run =
+            named.and_then(|id| self.case.proposals.get(&id)).is_some_and(|proposal| proposal.shown.is_some());
+        if builtin == Builtin::Execute && has_run && !self.actor.frozen {
+            // Its run may have moved the phase, and a repeated `execute` must still get the first answer.
+            entitled(&self.scope(), self.actor, tool)?;
+        } else {
+            offered?;
+        }
+        let args = tool.form.accept(sent)?;
+        let text = |key: &str| args.get(key).and_then(Value::as_str).unwrap_or_default();
+        let proposal = self.proposal(&text("proposal").into())?;
+        match builtin {
+            Builtin::GetProposal => Ok(Decision::Join(proposal.id.clone())),
+            Builtin::Execute => self.execute(proposal, &text("digest").into()),
+            Builtin::Withdraw => self.cancel(proposal),
+        }
+    }
+
+    fn same_call(self, tool: &Tool, sent: &Value) -> Option<&'a Proposal> {
+        let mut own = self.case.live().filter(|proposal| !proposal.delivered && proposal.by.name == self.actor.name);
+        // A frozen agent hears of the freeze, unless it is collecting something that has already run.
+        own.find(|proposal| proposal.tool == tool.name && proposal.asked == *sent)
+            .filter(|proposal| !self.actor.frozen || proposal.shown.is_some())
+    }
+
+    fn no_such_tool(self, name: &str) -> Refusal {
+        let hint = nearest(name, self.playbook.tools.keys().map(String::as_str))
+            .map_or_else(|| "Use one of `tools`.".to_owned(), |other| format!("Did you mean `{other}`?"));
+        Refusal::new(TOOL_NOT_AVAILABLE, format!("This case has no tool `{}`.", cut(name, 128)), hint)
+    }
+
+    fn room_for_a_proposal(self) -> Result<(), Refusal> {
+        let open = self.case.live().filter(|proposal| proposal.status.is_open() && proposal.by.name == self.actor.name);
+        if open.count() < MAX_OPEN_PROPOSALS {
+            return Ok(());
+        }
+        let message = format!("You already have {MAX_OPEN_PROPOSALS} proposals waiting in this case.");
+        Err(Refusal::new(TOO_MANY_PROPOSALS, message, "Wait until a person has decided some of them."))
+    }
+
+    fn propose(self, tool: &Tool, sent: &Value, scope: &Scope<'_>) -> Step {
+        let id = ProposalId::derive(&self.case.id, &self.cause.nonce);
+        let terms = self.terms(tool, scope, Revision::FIRST)?;
+        let proposed = Event::Proposed {
+            proposal: id.clone(),
+            tool: tool.name.clone(),
+            by: self.actor.clone(),
+            asked: sent.clone(),
+            seats: tool.approve.as_ref().map(|approve| approve.seats.clone()).unwrap_or_default(),
+            terms: terms.clone(),
+        };
+        if tool.approve.is_some() {
+            return Ok(Decision::Record(vec![proposed]));
+        }
+        // A write to the gate's own data needs nobody's approval, and is claimed before it runs like any other.
+        self.start(tool, &id, &terms, scope, vec![proposed])
+    }
+
+    /// Fixes what one revision means, and the digest that an approval must name.
+    pub(super) fn terms(self, tool: &Tool, scope: &Scope<'_>, revision: Revision) -> Result<Terms, Refusal> {
+        let args = scope.args.cloned().unwrap_or_default();
+        let pin = scope.pin(tool)?;
+        let sends = tool.effect.as_ref().map(|step| scope.sends(step)).transpose()?.flatten();
+        let binding = tool.effect.as_ref().and_then(|step| self.case.bindings.get(&step.operation));
+        let digest = Digest::of(
+            "countersign/proposal/1",
+            &[
+                &self.cause.nonce,
+                self.case.id.as_str(),
+                &self.case.entry.to_string(),
+                self.playbook.hash.as_str(),
+                &tool.name,
+                binding.map_or("", |binding| binding.digest.as_str()),
+                &revision.0.to_string(),
+                &canonical(&args),
+                &sends.as_ref().map(canonical).unwrap_or_default(),
+                &canonical(&pin),
+            ],
+        );
+        let decide_by = tool.approve.as_ref().map_or(self.now, |approve| self.now + approve.within);
+        Ok(Terms { revision, digest, args, sends, pin, show: scope.values(&tool.show)?, decide_by })
+    }
+}

@@ -1,0 +1,158 @@
+//! What happened in a case. Each event becomes one record, and a case's state is the fold of them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Actor, Bindings, CaseId, Digest, Object, Outcome, OutcomeStatus, ProposalId, Refusal, Terms, Time, Vote};
+
+/// The first event of every case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Opening {
+    pub case: CaseId,
+    pub by: Actor,
+    /// The playbook's text, which the case keeps whatever later happens to the file.
+    pub playbook: String,
+    pub input: Value,
+    pub bindings: Bindings,
+    /// [`crate::SEMANTICS`] of the kernel that opened it.
+    pub semantics: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {
+    Opened(Box<Opening>),
+    Rebound {
+        bindings: Bindings,
+    },
+    Reported {
+        source: String,
+        data: Value,
+    },
+    /// A call that needed no proposal.
+    Called {
+        tool: String,
+        by: Actor,
+        args: Value,
+        show: Object,
+        outcome: Outcome,
+    },
+    Refused {
+        refusal: Refusal,
+    },
+    Proposed {
+        proposal: ProposalId,
+        tool: String,
+        by: Actor,
+        /// The arguments as sent, before defaults. The same call sent again is known by them.
+        asked: Value,
+        /// One role for each different person who must approve.
+        seats: Vec<String>,
+        terms: Terms,
+    },
+    Edited {
+        proposal: ProposalId,
+        by: String,
+        terms: Terms,
+    },
+    Approved {
+        proposal: ProposalId,
+        digest: Digest,
+        vote: Vote,
+    },
+    /// Every seat is filled.
+    Granted {
+        proposal: ProposalId,
+        digest: Digest,
+        until: Time,
+        /// The grant waits for `execute` instead of running at once.
+        held: bool,
+    },
+    Rejected {
+        proposal: ProposalId,
+        by: String,
+        reason: String,
+    },
+    Voided {
+        proposal: ProposalId,
+        why: Refusal,
+    },
+    Expired {
+        proposal: ProposalId,
+    },
+    /// The grant is spent. This is on disk before the effect starts.
+    Claimed {
+        proposal: ProposalId,
+        digest: Digest,
+        /// The person behind `execute`, if the grant was held.
+        by: Option<String>,
+        show: Object,
+        deadline: Time,
+    },
+    Finished {
+        proposal: ProposalId,
+        outcome: Outcome,
+    },
+    /// A result that came after a person had already resolved the outcome. It changes nothing.
+    Late {
+        proposal: ProposalId,
+        outcome: Outcome,
+    },
+    Resolved {
+        proposal: ProposalId,
+        by: String,
+        outcome: OutcomeStatus,
+        note: String,
+    },
+    Delivered {
+        proposal: ProposalId,
+    },
+    Moved {
+        phase: String,
+    },
+}
+
+impl Event {
+    /// The event's `kind`, as it is written in JSON.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Opened(_) => "opened",
+            Self::Rebound { .. } => "rebound",
+            Self::Reported { .. } => "reported",
+            Self::Called { .. } => "called",
+            Self::Refused { .. } => "refused",
+            Self::Proposed { .. } => "proposed",
+            Self::Edited { .. } => "edited",
+            Self::Approved { .. } => "approved",
+            Self::Granted { .. } => "granted",
+            Self::Rejected { .. } => "rejected",
+            Self::Voided { .. } => "voided",
+            Self::Expired { .. } => "expired",
+            Self::Claimed { .. } => "claimed",
+            Self::Finished { .. } => "finished",
+            Self::Late { .. } => "late",
+            Self::Resolved { .. } => "resolved",
+            Self::Delivered { .. } => "delivered",
+            Self::Moved { .. } => "moved",
+        }
+    }
+
+    pub fn proposal(&self) -> Option<&ProposalId> {
+        match self {
+            Self::Proposed { proposal, .. }
+            | Self::Edited { proposal, .. }
+            | Self::Approved { proposal, .. }
+            | Self::Granted { proposal, .. }
+            | Self::Rejected { proposal, .. }
+            | Self::Voided { proposal, .. }
+            | Self::Expired { proposal }
+            | Self::Claimed { proposal, .. }
+            | Self::Finished { proposal, .. }
+            | Self::Late { proposal, .. }
+            | Self::Resolved { proposal, .. }
+            | Self::Delivered { proposal } => Some(proposal),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Countersign's authority rules, with no I/O, clock or randomness.
+//!
+//! [`decide`] turns a command into events or a refusal, and [`Case::evolve`] folds events into state. Whatever comes
+//! from outside (roles, observations, nonces, time) arrives stamped into a [`Cause`], so a stored case can be
+//! decided again with the same result.
+
+mod actor;
+mod answer;
+mod case;
+mod command;
+mod decide;
+mod event;
+mod ids;
+pub mod json;
+pub mod playbook;
+mod proposal;
+pub mod refusal;
+mod rule;
+mod scope;
+mod surface;
+mod time;
+pub mod yaml;
+
+pub use actor::{Actor, ActorKind, Proof, REPORTER};
+pub use answer::{Answer, AnswerStatus, Answering, Change, ProposalView};
+pub use case::{Binding, Bindings, Case, Done, OperationKind};
+pub use command::{Cause, Command, Observation, Outcome, OutcomeStatus, Relay, Request};
+pub use decide::{Decision, decide, open};
+pub use event::{Event, Opening};
+pub use ids::{CaseId, Digest, ProposalId, Revision};
+pub use playbook::Playbook;
+pub use proposal::{Proposal, ProposalStatus, Terms, Vote, seats_filled};
+pub use refusal::Refusal;
+pub use scope::{observation_of, panel_request, title};
+pub use surface::{Annotations, Offered, Surface, Withheld, surface};
+pub use time::{Period, Time};
+
+/// Rises when the same log would be decided differently, so that a verifier knows what it can replay.
+pub const SEMANTICS: u32 = 1;
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,127 @@
+//! The arguments that a tool takes. They are checked here, because browsers and most MCP clients check nothing.
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use crate::{
+    Object, Refusal,
+    json::cut,
+    refusal::INVALID_ARGUMENTS,
+    yaml::{Problem, nearest},
+};
+
+/// A misspelt keyword would otherwise be ignored, and the limit that it was meant to set would not exist.
+const KEYWORDS: &str = "$comment $defs $ref additionalProperties allOf anyOf const contains contentEncoding \
+    contentMediaType default dependentRequired dependentSchemas deprecated description else enum examples \
+    exclusiveMaximum exclusiveMinimum format if items maxContains maxItems maxLength maxProperties maximum minContains \
+    minItems minLength minProperties minimum multipleOf not oneOf optional pattern patternProperties prefixItems \
+    properties propertyNames readOnly required then title type unevaluatedItems unevaluatedProperties uniqueItems writeOnly";
+
+#[derive(Debug)]
+pub struct Form {
+    pub schema: Value,
+    validator: jsonschema::Validator,
+    defaults: Object,
+}
+
+impl Form {
+    /// A closed object of `fields`. Those in `later` may be left out for now.
+    pub(super) fn closed(fields: &IndexMap<String, Value>, later: &IndexMap<String, Value>) -> Result<Self, Problem> {
+        let (mut properties, mut required, mut defaults) = (Object::new(), Vec::new(), Object::new());
+        for (name, schema) in fields.iter().chain(later) {
+            check_keywords(schema).map_err(|problem| problem.under(&[name]))?;
+            if let Some(default) = schema.get("default") {
+                defaults.insert(name.clone(), default.clone());
+            }
+            if is_required(schema) && !later.contains_key(name) {
+                required.push(name.as_str());
+            }
+            let mut schema = schema.clone();
+            schema.as_object_mut().map(|schema| schema.shift_remove("optional"));
+            properties.insert(name.clone(), schema);
+        }
+        let schema =
+            json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
+        let form = Self::open(schema).map_err(|mut problem| {
+            problem.path.drain(..problem.path.len().min(1));
+            problem
+        })?;
+        let filled = Value::Object(defaults.clone());
+        if let Some(error) =
+            form.validator.iter_errors(&filled).find(|error| !error.instance_path().as_str().is_empty())
+        {
+            let name = error.instance_path().as_str().split('/').nth(1).unwrap_or_default().to_owned();
+            return Err(Problem::at(&[&name, "default"], format!("the default does not fit its own schema: {error}")));
+        }
+        Ok(Self { defaults, ..form })
+    }
+
+    /// Any JSON Schema, as another program wrote it. Its defaults are left for that program to fill.
+    pub fn open(schema: Value) -> Result<Self, Problem> {
+        let validator = jsonschema::validator_for(&schema).map_err(|error| {
+            let path: Vec<&str> = error.instance_path().as_str().split('/').skip(1).collect();
+            Problem::at(&path, format!("this is not a valid JSON Schema: {}", cut(&error.to_string(), 200)))
+        })?;
+        Ok(Self { schema, validator, defaults: Object::new() })
+    }
+
+    /// The arguments in canonical form, with defaults filled in.
+    pub fn accept(&self, args: &Value) -> Result<Value, Refusal> {
+        let Value::Object(given) = args else { return Err(self.refuse("they must be a JSON object")) };
+        let mut filled = self.defaults.clone();
+        filled.extend(given.clone());
+        let mut filled = Value::Object(filled);
+        filled.sort_all_objects();
+        let causes: Vec<String> =
+            self.validator.iter_errors(&filled).take(3).map(|error| self.describe(&error)).collect();
+        if causes.is_empty() { Ok(filled) } else { Err(self.refuse(&causes.join("; "))) }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Object::keys).map(String::as_str)
+    }
+
+    fn describe(&self, error: &jsonschema::ValidationError<'_>) -> String {
+        let place = error.instance_path().as_str().trim_start_matches('/');
+        if let jsonschema::error::ValidationErrorKind::AdditionalProperties { unexpected } = error.kind()
+            && let ("", Some(name)) = (place, unexpected.first())
+        {
+            let advice = nearest(name, self.names()).map(|other| format!(" (did you mean `{other}`?)"));
+            return format!("there is no argument `{}`{}", cut(name, 60), advice.unwrap_or_default());
+        }
+        let cause = error.masked_with(cut(&error.instance().to_string(), 60)).to_string();
+        if place.is_empty() { cut(&cause, 300) } else { format!("`{}`: {}", cut(place, 60), cut(&cause, 300)) }
+    }
+
+    fn refuse(&self, cause: &str) -> Refusal {
+        let names: Vec<&str> = self.names().collect();
+        let hint = if names.is_empty() {
+            "Send an object that fits the tool's input schema.".to_owned()
+        } else {
+            format!("Correct them and send the call again. It takes `{}`.", cut(&names.join("`, `"), 400))
+        };
+        Refusal::new(INVALID_ARGUMENTS, format!("The arguments do not fit: {cause}."), hint)
+    }
+}
+
+pub(super) fn is_required(schema: &Value) -> bool {
+    schema.get("default").is_none() && schema.get("optional") != Some(&Value::Bool(true))
+}
+
+fn check_keywords(schema: &Value) -> Result<(), Problem> {
+    let Some(schema) = schema.as_object() else {
+        return Err(Problem::at(&[], "this must be a JSON Schema").help("write it as in `{ type: string }`"));
+    };
+    if let Some(key) =
+        schema.keys().find(|key| !key.starts_with("x-") && !KEYWORDS.split(' ').any(|known| known == *key))
+    {
+        return Err(Problem::unknown(&[key], "schema keyword", key, KEYWORDS.split(' ')));
+    }
+    if let Some(items) = schema.get("items").filter(|items| items.is_object()) {
+        check_keywords(items).map_err(|problem| problem.under(&["items"]))?;
+    }
+    let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    properties
+        .filter(|(_, inner)| inner.is_object())
+        .try_for_each(|(name, inner)| check_keywords(inner).map_err(|problem| problem.under(&["properties", name])))
+}

@@ -1,0 +1,159 @@
+//! A playbook that has passed its checks: every phase, variable and function that it names exists.
+
+mod builtin;
+mod compile;
+mod form;
+mod operations;
+pub mod spec;
+
+use indexmap::IndexMap;
+
+pub use form::Form;
+pub use spec::{Builtin, PlaybookSpec, ToolSpec};
+
+use crate::{
+    Bindings, Digest, OperationKind, Period,
+    rule::Rule,
+    yaml::{DiagnosticsError, Problem, Source},
+};
+
+/// The phase that ends a case.
+pub const CLOSED: &str = "closed";
+/// The role that a tool needs unless it names another.
+pub const OPERATOR: &str = "operator";
+
+pub(crate) type Rules = Vec<(String, Rule)>;
+
+#[derive(Debug)]
+pub struct Playbook {
+    pub name: String,
+    pub about: String,
+    pub text: String,
+    pub hash: Digest,
+    pub input: Form,
+    pub phases: Vec<String>,
+    /// In the order written, followed by the gate's own.
+    pub tools: IndexMap<String, Tool>,
+    pub panels: IndexMap<String, Panel>,
+    pub(crate) title: Option<Rule>,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: String,
+    pub title: String,
+    pub about: String,
+    pub builtin: Option<Builtin>,
+    pub phases: Vec<String>,
+    /// `None` only on the gate's own tools, which then ask for what the proposal's tool asks for.
+    pub role: Option<String>,
+    pub human: bool,
+    pub every: Option<Period>,
+    pub untrusted: bool,
+    pub form: Form,
+    pub observe: Vec<Step>,
+    pub approve: Option<Approve>,
+    pub effect: Option<Step>,
+    pub then: Option<String>,
+    pub next: Option<String>,
+    pub(crate) when: Option<Rule>,
+    pub(crate) otherwise: Option<String>,
+    pub(crate) signed: Option<Rule>,
+    pub(crate) pin: Option<Rule>,
+    pub(crate) require: Vec<Require>,
+    pub(crate) show: Rules,
+    pub(crate) result: Rules,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub operation: String,
+    pub(crate) args: Option<Rules>,
+    pub(crate) name: Option<String>,
+    pub(crate) optional: bool,
+}
+
+#[derive(Debug)]
+pub struct Approve {
+    pub seats: Vec<String>,
+    pub within: Period,
+    pub hold: Option<Period>,
+    /// The arguments that only a person sets, each with whether approval must wait for it.
+    pub fills: Vec<(String, bool)>,
+    /// The tool's own form widened by `fills`, where there are any.
+    form: Option<Form>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Require {
+    pub code: String,
+    pub that: Rule,
+    pub message: String,
+    pub hint: Option<String>,
+    pub offer: Option<Rule>,
+}
+
+#[derive(Debug)]
+pub struct Panel {
+    pub title: String,
+    pub read: Step,
+}
+
+impl Playbook {
+    /// Reads and checks a playbook by itself. [`Playbook::check_operations`] checks it against a deployment.
+    pub fn load(source: &Source) -> Result<Self, DiagnosticsError> {
+        Self::compile(source.parse()?, source.text.clone()).map_err(|problems| source.report(&problems))
+    }
+
+    /// For a playbook that a program made. `text` must read back as `spec`, since a case keeps only the text.
+    pub fn compile(spec: PlaybookSpec, text: String) -> Result<Self, Vec<Problem>> {
+        compile::playbook(spec, text)
+    }
+
+    pub fn start(&self) -> &str {
+        self.phases.first().map_or(CLOSED, String::as_str)
+    }
+
+    /// Whether a surface can change with time alone, so that whoever shows one must look again.
+    pub fn watches_the_clock(&self) -> bool {
+        self.tools.values().filter_map(|tool| tool.when.as_ref()).any(|when| when.uses("now"))
+    }
+}
+
+impl Tool {
+    pub fn is_in(&self, phase: &str) -> bool {
+        self.phases.iter().any(|name| name == phase)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        match self.builtin {
+            Some(builtin) => builtin == Builtin::GetProposal,
+            None => !self.observe.is_empty() && self.effect.is_none() && self.approve.is_none() && self.then.is_none(),
+        }
+    }
+
+    /// The form for a person's edit.
+    pub fn edit_form(&self) -> &Form {
+        self.approve.as_ref().and_then(|approve| approve.form.as_ref()).unwrap_or(&self.form)
+    }
+
+    /// The first operation that it needs and that is not bound in a way it may use.
+    pub fn unbound(&self, bindings: &Bindings) -> Option<&str> {
+        let kind = |step: &Step| bindings.get(&step.operation).map(|binding| binding.kind);
+        let read = self.observe.iter().find(|step| !step.optional && kind(step) != Some(OperationKind::Read));
+        let effect = self.effect.as_ref().filter(|step| match kind(step) {
+            Some(OperationKind::Write) => self.approve.is_none(),
+            kind => kind.is_none(),
+        });
+        effect.or(read).map(|step| step.operation.as_str())
+    }
+
+    /// The tool's one step, if it is a read that no expression looks into. Such a reply need not be kept for replay.
+    pub(crate) fn plain_read(&self) -> Option<&Step> {
+        let plain = self.is_read_only() && self.require.is_empty() && self.show.is_empty() && self.result.is_empty();
+        match self.observe.as_slice() {
+            [step] if plain && step.name.is_none() => Some(step),
+            _ => None,
+        }
+    }
+}

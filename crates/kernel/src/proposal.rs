@@ -1,0 +1,157 @@
+//! A gated call, from the request to its outcome. Votes and the grant belong to one revision and go with it.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Actor, Digest, Object, Outcome, OutcomeStatus, Proof, ProposalId, Refusal, Revision, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalStatus {
+    Pending,
+    Approved,
+    Running,
+    Done,
+    Failed,
+    Unknown,
+    Rejected,
+    Expired,
+    Void,
+}
+
+impl ProposalStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+            Self::Rejected => "rejected",
+            Self::Expired => "expired",
+            Self::Void => "void",
+        }
+    }
+
+    /// Not yet claimed, so it can still be edited, rejected or voided.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved)
+    }
+
+    /// The caller has nothing more to wait for. `unknown` counts, although a person must still resolve it.
+    pub fn is_final(self) -> bool {
+        !self.is_open() && self != Self::Running
+    }
+}
+
+impl From<OutcomeStatus> for ProposalStatus {
+    fn from(outcome: OutcomeStatus) -> Self {
+        match outcome {
+            OutcomeStatus::Done => Self::Done,
+            OutcomeStatus::Failed => Self::Failed,
+            OutcomeStatus::Unknown => Self::Unknown,
+        }
+    }
+}
+
+/// What one revision asks people to approve.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    pub revision: Revision,
+    pub digest: Digest,
+    pub args: Value,
+    /// What the operation gets in place of `args`, where the playbook computes that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sends: Option<Value>,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub pin: Value,
+    pub show: Object,
+    pub decide_by: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Vote {
+    pub person: String,
+    pub roles: BTreeSet<String>,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proposal {
+    pub id: ProposalId,
+    pub tool: String,
+    pub by: Actor,
+    pub asked: Value,
+    pub seats: Vec<String>,
+    /// The phase entry in which it was made.
+    pub entry: u32,
+    pub created: Time,
+    pub updated: Time,
+    pub status: ProposalStatus,
+    /// The first revision's arguments, against which edits are shown.
+    pub first: Value,
+    pub terms: Terms,
+    pub editor: Option<String>,
+    pub votes: Vec<Vote>,
+    pub held: bool,
+    /// When the present status runs out: the time to decide, the grant's life or the claim's deadline.
+    pub deadline: Option<Time>,
+    pub executor: Option<String>,
+    /// `show` as it was computed at the claim.
+    pub shown: Option<Object>,
+    pub outcome: Option<Outcome>,
+    /// Who rejected or resolved it, and their words.
+    pub closed_by: Option<(String, String)>,
+    pub void: Option<Refusal>,
+    pub delivered: bool,
+}
+
+impl Proposal {
+    /// Whether a caller who waits should go on waiting. A held grant is the caller's move.
+    pub fn is_in_progress(&self) -> bool {
+        !self.status.is_final() && !(self.status == ProposalStatus::Approved && self.held)
+    }
+
+    pub(crate) fn is_overdue(&self, now: Time) -> bool {
+        self.deadline.is_some_and(|deadline| now >= deadline)
+    }
+
+    /// Everyone who answers for it: the caller's person, the editor, the approvers and the executor.
+    pub(crate) fn people(&self) -> BTreeSet<String> {
+        let voters = self.votes.iter().map(|vote| vote.person.as_str());
+        let others = self.editor.as_deref().into_iter().chain(self.executor.as_deref());
+        voters.chain(others).chain([self.by.person()]).map(str::to_owned).collect()
+    }
+}
+
+/// How many seats these people can fill at once, one person to a seat.
+///
+/// Seating them in order would be wrong: someone with two roles may take the one seat that a later person could fill.
+pub fn seats_filled(seats: &[String], people: &[&BTreeSet<String>]) -> usize {
+    fn seat<'a>(
+        person: &'a BTreeSet<String>,
+        seats: &[String],
+        sitting: &mut Vec<Option<&'a BTreeSet<String>>>,
+        tried: &mut BTreeSet<usize>,
+    ) -> bool {
+        for (index, role) in seats.iter().enumerate() {
+            if !person.contains(role) || !tried.insert(index) {
+                continue;
+            }
+            let other = sitting.get(index).copied().flatten();
+            if other.is_none_or(|other| seat(other, seats, sitting, tried))
+                && let Some(place) = sitting.get_mut(index)
+            {
+                *place = Some(person);
+                return true;
+            }
+        }
+        false
+    }
+    let mut sitting = vec![None; seats.len()];
+    people.iter().filter(|person| seat(person, seats, &mut sitting, &mut BTreeSet::new())).count()
+}

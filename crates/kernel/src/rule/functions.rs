@@ -1,0 +1,86 @@
+//! The functions that rules have besides CEL's own.
+
+use std::sync::Arc;
+
+use cel::{Context, DeclarationError, ExecutionError, Value};
+use similar::{ChangeTag, TextDiff};
+
+use super::convert::{key_text, map_of};
+
+pub(super) const NAMES: [&str; 3] = ["inside", "diff", "keys"];
+
+/// A diff costs up to the product of the two lengths, so longer changes are shown as one removal and one addition.
+const MAX_DIFF_LINES: usize = 4000;
+
+pub(super) fn add_to(context: &mut Context<'_, '_>) -> Result<(), DeclarationError> {
+    context.add_function("inside", inside)?;
+    context.add_function("diff", diff)?;
+    context.add_function("keys", keys)
+}
+
+/// A path's root and its names once `.` and `..` are worked out, or nothing if it climbs out of its start.
+fn resolve(path: &str) -> Option<(bool, Vec<&str>)> {
+    let mut names = Vec::new();
+    for name in path.split(['/', '\\']) {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()?),
+            name => names.push(name),
+        }
+    }
+    Some((path.starts_with(['/', '\\']), names))
+}
+
+/// Whether `path` is `folder` or lies under it, by their text alone: a symbolic link can still lead elsewhere.
+///
+/// A backslash separates names on Windows and is part of a name elsewhere, so both readings must agree.
+fn inside(path: Arc<String>, folder: Arc<String>) -> bool {
+    let under = |path: &str, folder: &str| {
+        resolve(path)
+            .zip(resolve(folder))
+            .is_some_and(|(path, folder)| path.0 == folder.0 && path.1.starts_with(&folder.1))
+    };
+    let as_name = |text: &str| text.replace('\\', "\u{fffd}");
+    let leaves_for_home = path.starts_with('~') && !folder.starts_with('~');
+    !leaves_for_home
+        && !path.contains('\0')
+        && under(&path, &folder)
+        && (folder.contains('\\') || under(&as_name(&path), &folder))
+}
+
+/// The lines of two texts as `{change: 'kept' | 'removed' | 'added', text}`.
+fn diff(before: Arc<String>, after: Arc<String>) -> Result<Value, ExecutionError> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+    let line = |change: &str, text: &str| map_of([("change", change.into()), ("text", text.into())]);
+    let same = |(a, b): &(&&str, &&str)| a == b;
+    let head = old.iter().zip(&new).take_while(same).count();
+    let (kept, old_rest) = old.split_at(head);
+    let new_rest = new.split_at(head).1;
+    let tail = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(same).count();
+    let (old_middle, ending) = old_rest.split_at(old_rest.len() - tail);
+    let new_middle = new_rest.split_at(new_rest.len() - tail).0;
+
+    let mut lines: Vec<Value> = kept.iter().map(|text| line("kept", text)).collect();
+    if old_middle.len().min(new_middle.len()) > MAX_DIFF_LINES {
+        lines.extend(old_middle.iter().map(|text| line("removed", text)));
+        lines.extend(new_middle.iter().map(|text| line("added", text)));
+    } else {
+        lines.extend(TextDiff::from_slices(old_middle, new_middle).iter_all_changes().map(
+            |change| match change.tag() {
+                ChangeTag::Equal => line("kept", change.value()),
+                ChangeTag::Delete => line("removed", change.value()),
+                ChangeTag::Insert => line("added", change.value()),
+            },
+        ));
+    }
+    lines.extend(ending.iter().map(|text| line("kept", text)));
+    Ok(lines.into())
+}
+
+/// A map's keys in sorted order. Walking a map directly gives an order that differs from run to run.
+fn keys(map: Value) -> Result<Value, ExecutionError> {
+    let Value::Map(map) = map else { return Err(ExecutionError::function_error("keys", "it takes a map")) };
+    let mut keys: Vec<String> = map.map.keys().map(key_text).collect();
+    keys.sort();
+    Ok(keys.into())
+}

@@ -1,0 +1,179 @@
+//! What a rule can see, and the values that a tool computes from it. A rule that cannot be evaluated is a refusal.
+
+use serde_json::Value;
+
+use crate::{
+    Actor, Case, Object, Playbook, Proposal, ProposalId, Refusal, Request, Time,
+    json::cut,
+    playbook::{Rules, Step, Tool},
+    refusal::RULE_ERROR,
+    rule::{Rule, Variables, from_json, from_object, map_of, timestamp},
+};
+
+/// The variables that every rule has.
+pub(crate) const CASE_VARIABLES: [&str; 12] =
+    ["input", "now", "caller", "open", "last", "people", "ran", "phase", "entered", "opened", "reported", "unbound"];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub playbook: &'a Playbook,
+    pub case: &'a Case,
+    pub caller: &'a str,
+    pub now: Time,
+    pub args: Option<&'a Value>,
+    pub edited: bool,
+    pub seen: Option<&'a Value>,
+    /// The proposal being judged, which `open` leaves out so that it does not stand in its own way.
+    pub judging: Option<&'a ProposalId>,
+    /// `asked`, `shown` and `reply`, which only `result` sees.
+    pub ending: Option<(&'a Value, &'a Object, &'a Value)>,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn new(playbook: &'a Playbook, case: &'a Case, caller: &'a Actor, now: Time) -> Self {
+        let caller = caller.person();
+        Self { playbook, case, caller, now, args: None, edited: false, seen: None, judging: None, ending: None }
+    }
+
+    /// As the proposal's caller sees it, with the current revision's arguments.
+    pub(crate) fn of(playbook: &'a Playbook, case: &'a Case, proposal: &'a Proposal, now: Time) -> Self {
+        let (args, edited) = (Some(&proposal.terms.args), proposal.editor.is_some());
+        Self { args, edited, judging: Some(&proposal.id), ..Self::new(playbook, case, &proposal.by, now) }
+    }
+
+    pub(crate) fn value(&self, name: &str, rule: &Rule) -> Result<Value, Refusal> {
+        rule.evaluate(self).map_err(|cause| rule_error(name, &cause))
+    }
+
+    pub(crate) fn values(&self, rules: &Rules) -> Result<Object, Refusal> {
+        rules.iter().map(|(name, rule)| Ok((name.clone(), self.value(name, rule)?))).collect()
+    }
+
+    pub(crate) fn pin(&self, tool: &Tool) -> Result<Value, Refusal> {
+        tool.pin.as_ref().map_or(Ok(Value::Null), |pin| self.value("pin", pin))
+    }
+
+    /// The arguments that a step computes for its operation, if it does.
+    pub(crate) fn sends(&self, step: &Step) -> Result<Option<Value>, Refusal> {
+        step.args.as_ref().map(|args| self.values(args).map(Value::Object)).transpose()
+    }
+
+    pub(crate) fn request(&self, step: &Step) -> Result<Request, Refusal> {
+        let args = self.sends(step)?.or_else(|| self.args.cloned()).unwrap_or_else(|| Object::new().into());
+        let (operation, input) = (step.operation.clone(), self.case.input.clone());
+        Ok(Request { operation, input, args, seen: self.seen.cloned(), pin: None, claim: None })
+    }
+
+    pub(crate) fn requests(&self, tool: &Tool) -> Result<Vec<Request>, Refusal> {
+        tool.observe.iter().map(|step| self.request(step)).collect()
+    }
+
+    pub(crate) fn require(&self, tool: &Tool) -> Result<(), Refusal> {
+        for rule in &tool.require {
+            let message = match rule.that.holds(self) {
+                Ok(true) => continue,
+                Ok(false) => rule.message.clone(),
+                Err(cause) => format!("The rule `{}` could not be checked, so the gate refuses: {cause}.", rule.code),
+            };
+            let alternatives = match rule.offer.as_ref().and_then(|offer| offer.evaluate(self).ok()) {
+                Some(Value::Array(values)) => values,
+                other => other.into_iter().collect(),
+            };
+            let hint = rule.hint.as_deref().unwrap_or(if alternatives.is_empty() {
+                "The same call would be refused again. Change it, or ask a person."
+            } else {
+                "Send the call again with one of `alternatives`."
+            });
+            return Err(Refusal { alternatives, ..Refusal::new(&rule.code, message, hint) });
+        }
+        Ok(())
+    }
+
+    /// The caller's result for a `reply`. What ran has run, so a `result` that cannot be computed gives the reply.
+    pub(crate) fn result(&self, tool: &Tool, asked: &Value, shown: &Object, reply: &Value) -> Value {
+        let computed = Scope { ending: Some((asked, shown, reply)), ..*self }.values(&tool.result);
+        computed.ok().filter(|result| !result.is_empty()).map_or_else(|| reply.clone(), Value::Object)
+    }
+}
+
+pub(crate) fn rule_error(name: &str, cause: &str) -> Refusal {
+    let message = format!("The playbook's `{name}` could not be computed, so the gate refuses: {cause}.");
+    Refusal::new(
+        RULE_ERROR,
+        message,
+        "Check the arguments. If they are right, the playbook's author must mend that rule.",
+    )
+}
+
+impl Variables for Scope<'_> {
+    fn get(&self, name: &str) -> Option<cel::Value> {
+        let case = self.case;
+        let done = case.done.iter().map(|(tool, done)| (tool.as_str(), done));
+        Some(match name {
+            "input" => from_json(&case.input),
+            "now" => timestamp(self.now),
+            "caller" => self.caller.into(),
+            "phase" => case.phase.as_str().into(),
+            "entered" => timestamp(case.entered),
+            "opened" => timestamp(case.opened),
+            "reported" => from_object(&case.reported),
+            "last" => map_of(done.map(|(tool, done)| (tool, from_object(&done.show)))),
+            "ran" => map_of(done.map(|(tool, done)| (tool, timestamp(done.at)))),
+            "people" => map_of(done.map(|(tool, done)| (tool, Vec::from_iter(done.people.iter().cloned()).into()))),
+            "open" => {
+                let open =
+                    case.live().filter(|proposal| !proposal.status.is_final() && Some(&proposal.id) != self.judging);
+                let tools: std::collections::BTreeSet<&str> = open.map(|proposal| proposal.tool.as_str()).collect();
+                Vec::from_iter(tools).into()
+            }
+            "unbound" => {
+                let tools = self.playbook.tools.values().filter(|tool| tool.unbound(&case.bindings).is_some());
+                tools.map(|tool| tool.name.as_str()).collect::<Vec<_>>().into()
+            }
+            "args" => from_json(self.args?),
+            "edited" => cel::Value::Bool(self.edited),
+            "seen" => from_json(self.seen?),
+            "asked" => from_json(self.ending?.0),
+            "shown" => from_object(self.ending?.1),
+            "reply" => from_json(self.ending?.2),
+            _ => return None,
+        })
+    }
+}
+
+/// A case's name in lists: the playbook's `title`, or else its input's texts.
+pub fn title(playbook: &Playbook, case: &Case) -> String {
+    let gate = Actor::gate(&case.tenant);
+    let computed =
+        playbook.title.as_ref().and_then(|rule| rule.evaluate(&Scope::new(playbook, case, &gate, case.opened)).ok());
+    let title = computed.as_ref().and_then(Value::as_str).map(str::to_owned).unwrap_or_else(|| {
+        let texts = case.input.as_object().into_iter().flat_map(Object::values).filter_map(Value::as_str);
+        std::iter::once(playbook.name.as_str()).chain(texts).collect::<Vec<_>>().join(" · ")
+    });
+    cut(&title, 160)
+}
+
+/// The read behind one of a case page's panels.
+pub fn panel_request(
+    playbook: &Playbook,
+    case: &Case,
+    viewer: &Actor,
+    name: &str,
+    now: Time,
+) -> Result<Request, Refusal> {
+    let panel = playbook.panels.get(name).ok_or_else(|| Refusal::not_found("panel", name))?;
+    Scope::new(playbook, case, viewer, now).request(&panel.read)
+}
+
+/// The reads that show a proposal's target as it is now, for the person who must resolve an unknown outcome.
+pub fn observation_of(
+    playbook: &Playbook,
+    case: &Case,
+    proposal: &Proposal,
+    now: Time,
+) -> Result<Vec<Request>, Refusal> {
+    playbook
+        .tools
+        .get(&proposal.tool)
+        .map_or(Ok(Vec::new()), |tool| Scope::of(playbook, case, proposal, now).requests(tool))
+}

@@ -1,0 +1,201 @@
+//! Reads the YAML that people write, and points at the place when it is wrong.
+//!
+//! Typed values carry no positions. A check names the place by its path of keys, and the path is looked up in the
+//! text only when there is something to report.
+
+use std::{fmt, ops::Range};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
+};
+use serde_saphyr::{Location, Spanned};
+
+/// The largest playbook or configuration, in bytes.
+pub const MAX_BYTES: usize = 4 << 20;
+const MAX_DEPTH: usize = 48;
+
+/// Something wrong at a path of keys, such as `tools.refund.in.0`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub path: Vec<String>,
+    pub message: String,
+    pub help: Option<String>,
+    /// The text to underline, where it is only a part of the value or is the key.
+    pub word: Option<String>,
+}
+
+impl Problem {
+    pub fn at(path: &[&str], message: impl Into<String>) -> Self {
+        Self { path: path.iter().map(|&key| key.to_owned()).collect(), message: message.into(), help: None, word: None }
+    }
+
+    /// A name that is none of the `known` ones, with the nearest as advice.
+    pub fn unknown<'a>(path: &[&str], kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let help = advice(name, known);
+        Self { help, word: Some(name.to_owned()), ..Self::at(path, format!("unknown {kind} `{name}`")) }
+    }
+
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// The same problem, with `path` put before its own.
+    #[must_use]
+    pub fn under(mut self, path: &[&str]) -> Self {
+        self.path.splice(0..0, path.iter().map(|&key| key.to_owned()));
+        self
+    }
+}
+
+/// The known name that `name` is probably a slip for.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = crate::json::cut(name, 128).to_lowercase();
+    let scored = known.into_iter().map(|other| (strsim::damerau_levenshtein(&name, other), other));
+    scored.filter(|(distance, other)| *distance <= (other.len() / 3).max(1)).min().map(|(_, other)| other)
+}
+
+fn advice<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(name, known.iter().copied()) {
+        Some(other) => Some(format!("did you mean `{other}`?")),
+        None if known.is_empty() => None,
+        None => Some(format!("expected one of `{}`", crate::json::cut(&known.join("`, `"), 400))),
+    }
+}
+
+/// Problems written out for a person, each with its file, line and underlined text.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DiagnosticsError(pub String);
+
+/// A YAML text and the name to call it in messages.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    /// With no byte-order mark and with LF line ends, so a file hashes the same however it was saved.
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, DiagnosticsError> {
+        if self.text.len() > MAX_BYTES {
+            return Err(DiagnosticsError(format!("error: {}:1: the file is larger than 4 MiB", self.name)));
+        }
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            budget: serde_saphyr::budget! { max_depth: MAX_DEPTH },
+        };
+        serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| self.explain(error.without_snippet()))
+    }
+
+    pub fn report(&self, problems: &[Problem]) -> DiagnosticsError {
+        let tree = self.parse::<Node>().unwrap_or_default();
+        let reports: Vec<String> = (problems.iter().take(20))
+            .map(|problem| self.render(self.locate(&tree, problem), &problem.message, problem.help.as_deref()))
+            .collect();
+        DiagnosticsError(reports.join("\n\n"))
+    }
+
+    fn explain(&self, error: &serde_saphyr::Error) -> DiagnosticsError {
+        let span = error.location().map_or(0..0, |location| self.range(&location));
+        DiagnosticsError(match error {
+            serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
+                self.render(span, &format!("unknown key `{field}`"), advice(field, expected.iter().copied()).as_deref())
+            }
+            other => {
+                let message = other.to_string();
+                self.render(span, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause), None)
+            }
+        })
+    }
+
+    fn range(&self, location: &Location) -> Range<usize> {
+        let byte = |chars: u64| {
+            let index = usize::try_from(chars).unwrap_or(usize::MAX);
+            self.text.char_indices().nth(index).map_or(self.text.len(), |(byte, _)| byte)
+        };
+        let span = location.span();
+        byte(span.offset())..byte(span.offset() + span.len())
+    }
+
+    /// The deepest part of the path that exists: a scalar's value, or else its key.
+    fn locate(&self, tree: &Node, problem: &Problem) -> Range<usize> {
+        let (mut node, mut places) = (tree, Vec::new());
+        for step in &problem.path {
+            let Some(child) = node.0.iter().find(|child| child.name == *step) else { break };
+            node = &child.value.value;
+            places = node.0.is_empty().then_some(&child.value.referenced).into_iter().chain(&child.key).collect();
+        }
+        let ranges: Vec<Range<usize>> = places.into_iter().map(|place| self.range(place)).collect();
+        let word = problem.word.as_ref().and_then(|word| {
+            ranges.iter().find_map(|range| {
+                let start = range.start + self.text.get(range.clone())?.find(word)?;
+                Some(start..start + word.len())
+            })
+        });
+        word.or_else(|| ranges.into_iter().next()).unwrap_or(0..0)
+    }
+
+    fn render(&self, span: Range<usize>, message: &str, help: Option<&str>) -> String {
+        let snippet = Snippet::source(&self.text).path(&self.name).annotation(AnnotationKind::Primary.span(span));
+        let group = Level::ERROR.primary_title(message).element(snippet);
+        Renderer::plain().render(&[group.elements(help.map(|help| Level::HELP.message(help)))])
+    }
+}
+
+/// The shape of a document, with positions and without values.
+#[derive(Default)]
+struct Node(Vec<Child>);
+
+struct Child {
+    name: String,
+    key: Option<Location>,
+    value: Spanned<Node>,
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+macro_rules! leaves {
+    ($($visit:ident($value:ty)),*) => {
+        $(fn $visit<E>(self, _: $value) -> Result<Self, E> { Ok(self) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Node {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    leaves!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut access: A) -> Result<Self, A::Error> {
+        while let Some(value) = access.next_element()? {
+            self.0.push(Child { name: self.0.len().to_string(), key: None, value });
+        }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut access: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = access.next_entry::<Spanned<String>, _>()? {
+            self.0.push(Child { name: key.value, key: Some(key.referenced), value });
+        }
+        Ok(self)
+    }
+}
