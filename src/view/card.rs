@@ -1,0 +1,62 @@
+//! A proposal with all that a person needs to decide it.
+
+use countersign_kernel::{Case, Object, Playbook, Proposal, ProposalView};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Card {
+    #[serde(flatten)]
+    pub proposal: ProposalView,
+    /// The tool's name for people.
+    pub title: String,
+    pub about: String,
+    pub playbook: String,
+    pub case_title: String,
+    /// The operation that approval would run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// The phase that a `done` run leads to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub then: Option<String>,
+    /// The JSON Schema that an edit must fit.
+    pub schema: Value,
+    /// The arguments that only a person sets, by an edit.
+    pub fills: Vec<String>,
+    /// Each of `args` as exact JSON text.
+    pub args_text: IndexMap<String, String>,
+    /// Each of the arguments first proposed as exact JSON text.
+    pub asked_text: IndexMap<String, String>,
+    /// Each of `show` as exact JSON text.
+    pub show_text: IndexMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+}
+
+impl Card {
+    pub fn new(playbook: &Playbook, case: &Case, proposal: &Proposal, base: &str) -> Self {
+        let tool = playbook.tools.get(&proposal.tool);
+        let fills = tool.and_then(|tool| tool.approve.as_ref()).into_iter().flat_map(|approve| &approve.fills);
+        Self {
+            proposal: ProposalView::new(case, proposal, base),
+            title: tool.map(|tool| tool.title.clone()).unwrap_or_default(),
+            about: tool.map(|tool| tool.about.clone()).unwrap_or_default(),
+            playbook: playbook.name.clone(),
+            case_title: countersign_kernel::title(playbook, case),
+            operation: tool.and_then(|tool| tool.effect.as_ref()).map(|step| step.operation.clone()),
+            then: tool.and_then(|tool| tool.then.clone()),
+            schema: tool.map(|tool| tool.edit_form().schema.clone()).unwrap_or_default(),
+            fills: fills.map(|(name, _)| name.clone()).collect(),
+            args_text: texts(proposal.terms.args.as_object()),
+            asked_text: texts(proposal.first.as_object()),
+            show_text: texts(Some(&proposal.terms.show)),
+            result: proposal.outcome.as_ref().map(|outcome| outcome.result.clone()).filter(|result| !result.is_null()),
+        }
+    }
+}
+
+fn texts(object: Option<&Object>) -> IndexMap<String, String> {
+    object.into_iter().flatten().map(|(name, value)| (name.clone(), value.to_string())).collect()
+}

@@ -1,0 +1,11 @@
+//! Cases and proposals as people are shown them. Views decide nothing.
+//!
+//! Values that a person must judge are also given as JSON text, because `JSON.parse` rounds large integers.
+
+mod card;
+mod case;
+mod timeline;
+
+pub use card::Card;
+pub use case::{CaseDetail, CaseSummary};
+pub use timeline::Entry;

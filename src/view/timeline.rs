@@ -1,0 +1,148 @@
+//! A record told as one line of a timeline, which opens to its input and output.
+
+use countersign_kernel::{Actor, ActorKind, Case, Command, Event, Outcome, OutcomeStatus, Proof, ProposalId, Time};
+use countersign_receipt::Record;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Entry {
+    pub seq: u64,
+    pub at: Time,
+    /// The record's kind, such as `called`, `refused`, `proposed`, `approved`, `claimed`, `finished` or `moved`.
+    pub kind: String,
+    pub actor: String,
+    pub actor_kind: ActorKind,
+    pub proof: Proof,
+    pub summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<ProposalId>,
+    /// On a call, a run or a resolution: how it ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<OutcomeStatus>,
+    /// On a `claimed` record: an operation ran, so charts mark this moment.
+    pub effect: bool,
+    /// Exact, indented JSON text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    /// Exact, indented JSON text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+impl Entry {
+    pub fn new(playbook: &countersign_kernel::Playbook, case: &Case, record: &Record) -> serde_json::Result<Self> {
+        let header = record.read_header()?;
+        let proposal = header.proposal.as_ref().and_then(|id| case.proposals.get(id));
+        let mut entry = Self {
+            seq: header.seq,
+            at: header.at,
+            kind: header.kind,
+            actor: header.actor,
+            actor_kind: header.actor_kind,
+            proof: header.proof,
+            summary: "The body of this record was erased.".to_owned(),
+            tool: proposal.map(|proposal| proposal.tool.clone()),
+            proposal: header.proposal,
+            outcome: None,
+            effect: false,
+            input: None,
+            output: None,
+        };
+        if let Some(body) = record.read_body()? {
+            if let (Event::Refused { .. }, Some(cause)) = (&body.event, &body.cause) {
+                entry.note_what_was_refused(case, &cause.command);
+            }
+            let tool = entry.tool.as_ref().and_then(|name| playbook.tools.get(name));
+            entry.effect = matches!(body.event, Event::Claimed { .. }) && tool.is_some_and(|tool| tool.effect.is_some());
+            entry.summary = entry.tell(body.event);
+        }
+        Ok(entry)
+    }
+
+    fn note_what_was_refused(&mut self, case: &Case, command: &Command) {
+        self.proposal = command.proposal().cloned();
+        self.tool = self.proposal.as_ref().and_then(|id| case.proposals.get(id)).map(|proposal| proposal.tool.clone());
+        if let Command::Call { tool, args } = command {
+            (self.tool, self.input) = (Some(tool.clone()), text(args));
+        }
+    }
+
+    fn ended(&mut self, tool: &str, outcome: &Outcome) -> String {
+        (self.outcome, self.output) = (Some(outcome.status), text(&outcome.result));
+        let cause = outcome.error.as_deref().unwrap_or_default();
+        match outcome.status {
+            OutcomeStatus::Done => format!("{tool} is done"),
+            OutcomeStatus::Failed => format!("{tool} failed: {cause}"),
+            OutcomeStatus::Unknown => format!("{tool} has an unknown outcome: {cause}"),
+        }
+    }
+
+    /// Some records follow from a command without being its giver's own doing.
+    fn credit(&mut self, actor: &Actor) {
+        (self.actor, self.actor_kind) = (actor.name.clone(), actor.kind);
+    }
+
+    fn tell(&mut self, event: Event) -> String {
+        let tool = self.tool.clone().unwrap_or_default();
+        if matches!(event, Event::Granted { .. } | Event::Voided { .. } | Event::Finished { .. } | Event::Moved { .. }) {
+            self.credit(&Actor::gate(""));
+        }
+        match event {
+            Event::Opened(opening) => {
+                self.input = text(&opening.input);
+                "Opened the case".to_owned()
+            }
+            Event::Rebound { .. } => "Took up a change in the gate's operations".to_owned(),
+            Event::Reported { source, data } => {
+                (self.actor_kind, self.input) = (ActorKind::Source, text(&data));
+                format!("Report from {source}")
+            }
+            Event::Called { tool, by, args, outcome, .. } => {
+                self.credit(&by);
+                let ending = self.ended(&tool, &outcome);
+                let summary = if outcome.is_done() { format!("Called {tool}") } else { ending };
+                (self.tool, self.input) = (Some(tool), text(&args));
+                summary
+            }
+            Event::Refused { refusal } => {
+                self.output = serde_json::to_string_pretty(&refusal).ok();
+                format!("Refused, {}: {}", refusal.code, refusal.message)
+            }
+            Event::Proposed { terms, .. } | Event::Edited { terms, .. } => {
+                (self.input, self.output) = (text(&terms.args), text(&terms.show.into()));
+                match terms.revision.0 {
+                    1 => format!("Proposed {tool}"),
+                    revision => format!("Edited {tool}, making revision {revision}"),
+                }
+            }
+            Event::Approved { .. } => format!("Approved {tool}"),
+            Event::Granted { until, held: true, .. } => format!("Granted one run of {tool} until {until}"),
+            Event::Granted { .. } => format!("Granted one run of {tool}"),
+            Event::Rejected { reason, .. } if reason.is_empty() => format!("Rejected {tool}"),
+            Event::Rejected { reason, .. } => format!("Rejected {tool}: {reason}"),
+            Event::Voided { why, .. } => format!("Voided {tool}: {}", why.message),
+            Event::Expired { .. } => format!("{tool} expired"),
+            Event::Claimed { show, .. } => {
+                self.output = text(&show.into());
+                format!("Checked again and started {tool}")
+            }
+            Event::Finished { outcome, .. } => self.ended(&tool, &outcome),
+            Event::Late { outcome, .. } => format!("A late result: {}", self.ended(&tool, &outcome)),
+            Event::Resolved { outcome, note, .. } => {
+                self.outcome = Some(outcome);
+                format!("Resolved {tool} as {}: {note}", countersign_kernel::ProposalStatus::from(outcome).as_str())
+            }
+            Event::Delivered { .. } => format!("Collected the answer of {tool}"),
+            Event::Moved { phase } => format!("Entered the phase {phase}"),
+        }
+    }
+}
+
+fn text(value: &Value) -> Option<String> {
+    let is_empty = value.is_null() || value.as_object().is_some_and(countersign_kernel::Object::is_empty);
+    (!is_empty).then(|| format!("{value:#}"))
+}
