@@ -113,7 +113,10 @@ pub struct Proposal {
 impl Proposal {
     /// Whether a caller who waits should go on waiting. A held grant is the caller's move.
     pub fn is_in_progress(&self) -> bool {
-        !self.status.is_final() && !(self.status == ProposalStatus::Approved && self.held)
+        match self.status {
+            ProposalStatus::Approved => !self.held,
+            status => !status.is_final(),
+        }
     }
 
     pub(crate) fn is_overdue(&self, now: Time) -> bool {
