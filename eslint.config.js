@@ -1,0 +1,19 @@
+import typescript from 'typescript-eslint'
+
+export default typescript.config(
+  { ignores: ['target', '.tools', 'console/dist', 'console/src/api/schema.d.ts'] },
+  { files: ['console/**/*.{ts,tsx}', 'tests/**/*.{ts,js,mjs}', '*.{ts,js}'], extends: [typescript.configs.recommended] },
+  {
+    files: ['console/src/**/*.{ts,tsx}'],
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':matches(JSXIdentifier, Identifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]',
+          message: 'Text from agents, alerts and logs must stay text.',
+        },
+      ],
+    },
+  },
+)
