@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::{
-    Actor, Case, Object, Playbook, Proposal, ProposalId, Refusal, Request, Time,
+    Actor, Case, Object, OperationKind, Playbook, Proposal, ProposalId, Refusal, Request, Time,
     json::cut,
     playbook::{Rules, Step, Tool},
-    refusal::RULE_ERROR,
+    refusal::{NOT_ALLOWED, RULE_ERROR},
     rule::{Rule, Variables, from_json, from_object, map_of, timestamp},
 };
 
@@ -162,6 +162,10 @@ pub fn panel_request(
     now: Time,
 ) -> Result<Request, Refusal> {
     let panel = playbook.panels.get(name).ok_or_else(|| Refusal::not_found("panel", name))?;
+    if case.bindings.get(&panel.read.operation).is_some_and(|bound| bound.kind != OperationKind::Read) {
+        let message = format!("`{}` is no longer bound as a read.", panel.read.operation);
+        return Err(Refusal::new(NOT_ALLOWED, message, "Whoever runs the gate can bind it as `read`."));
+    }
     Scope::new(playbook, case, viewer, now).request(&panel.read)
 }
 

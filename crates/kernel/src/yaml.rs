@@ -10,7 +10,7 @@ use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
 };
-use serde_saphyr::{Location, Spanned};
+use serde_saphyr::{Error, Location, Spanned, budget::BudgetBreach};
 
 /// The largest playbook or configuration, in bytes.
 pub const MAX_BYTES: usize = 4 << 20;
@@ -53,7 +53,7 @@ impl Problem {
 /// The known name that `name` is probably a slip for.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = crate::json::cut(name, 128).to_lowercase();
-    let scored = known.into_iter().map(|other| (strsim::damerau_levenshtein(&name, other), other));
+    let scored = known.into_iter().map(|other| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other));
     scored.filter(|(distance, other)| *distance <= (other.len() / 3).max(1)).min().map(|(_, other)| other)
 }
 
@@ -103,17 +103,10 @@ impl Source {
         DiagnosticsError(reports.join("\n\n"))
     }
 
-    fn explain(&self, error: &serde_saphyr::Error) -> DiagnosticsError {
+    fn explain(&self, error: &Error) -> DiagnosticsError {
         let span = error.location().map_or(0..0, |location| self.range(&location));
-        DiagnosticsError(match error {
-            serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
-                self.render(span, &format!("unknown key `{field}`"), advice(field, expected.iter().copied()).as_deref())
-            }
-            other => {
-                let message = other.to_string();
-                self.render(span, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause), None)
-            }
-        })
+        let (message, help) = reword(error);
+        DiagnosticsError(self.render(span, &message, help.as_deref()))
     }
 
     fn range(&self, location: &Location) -> Range<usize> {
@@ -129,14 +122,19 @@ impl Source {
     fn locate(&self, tree: &Node, problem: &Problem) -> Range<usize> {
         let (mut node, mut places) = (tree, Vec::new());
         for step in &problem.path {
-            let Some(child) = node.0.iter().find(|child| child.name == *step) else { break };
+            // A list of one may be written as its item alone, and a mapping as its name alone.
+            let Some(child) = node.0.iter().find(|child| child.name == *step) else {
+                if step == "0" { continue } else { break }
+            };
             node = &child.value.value;
             places = node.0.is_empty().then_some(&child.value.referenced).into_iter().chain(&child.key).collect();
         }
-        let ranges: Vec<Range<usize>> = places.into_iter().map(|place| self.range(place)).collect();
+        let mut ranges: Vec<Range<usize>> = places.into_iter().map(|place| self.range(place)).collect();
+        // The place of an empty list or mapping is only its bracket, and its key says more.
+        ranges.sort_by_key(|range| matches!(self.text.get(range.clone()), Some("" | "[" | "{")));
         let word = problem.word.as_ref().and_then(|word| {
             ranges.iter().find_map(|range| {
-                let start = range.start + self.text.get(range.clone())?.find(word)?;
+                let start = range.start + find_word(self.text.get(range.clone())?, word)?;
                 Some(start..start + word.len())
             })
         });
@@ -148,6 +146,47 @@ impl Source {
         let group = Level::ERROR.primary_title(message).element(snippet);
         Renderer::plain().render(&[group.elements(help.map(|help| Level::HELP.message(help)))])
     }
+}
+
+/// Where `word` stands by itself, and not as a part of a longer name.
+fn find_word(text: &str, word: &str) -> Option<usize> {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word).map(|(start, _)| start).find(|&start| {
+        let (before, rest) = text.split_at(start);
+        !before.ends_with(in_name) && !rest.split_at(word.len()).1.starts_with(in_name)
+    })
+}
+
+/// The parser's message in the words of someone who writes YAML, with advice where there is some.
+fn reword(error: &Error) -> (String, Option<String>) {
+    let too_deep = || format!("values nest more than {MAX_DEPTH} levels deep");
+    let message = match error {
+        Error::AliasError { error, .. } => return reword(error),
+        Error::SerdeUnknownField { field, expected, .. } => {
+            return (format!("unknown key `{field}`"), advice(field, expected.iter().copied()));
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            return (format!("unknown value `{variant}`"), advice(variant, expected.iter().copied()));
+        }
+        Error::SerdeMissingField { field, .. } => format!("the key `{field}` is missing"),
+        Error::DuplicateMappingKey { key, .. } => format!("the key `{}` appears twice", key.as_deref().unwrap_or("?")),
+        Error::MultipleDocuments { .. } => "a file holds one document, and a second one starts here".to_owned(),
+        Error::InvalidBooleanStrict { .. } => "this must be `true` or `false`".to_owned(),
+        Error::NullIntoString { .. } => "this needs a value".to_owned(),
+        Error::Unexpected { expected: "mapping start", .. } => "this must be a mapping of keys to values".to_owned(),
+        Error::Unexpected { expected: "sequence start", .. } => "this must be a list, as in `[a, b]`".to_owned(),
+        Error::Unexpected { expected: "string scalar", .. } => {
+            let advice = "put it in quotes if it starts with `[` or `{`";
+            return ("this must be text".to_owned(), Some(advice.to_owned()));
+        }
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => "the file holds too many values".to_owned(),
+        other => match other.to_string() {
+            message if message.starts_with("recursion limit") => too_deep(),
+            message => message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).to_owned(),
+        },
+    };
+    (message, None)
 }
 
 /// The shape of a document, with positions and without values.

@@ -28,7 +28,11 @@ impl<'a> Decider<'a> {
             return Ok(Decision::Join(proposal.id.clone()));
         }
         available(&self.scope(), self.actor, tool)?;
-        let args = tool.form.accept(sent)?;
+        let mut args = tool.form.accept(sent)?;
+        if tool.approve.as_ref().is_some_and(|approve| !approve.fills.is_empty()) {
+            // What a person may fill in starts at its default.
+            args = tool.edit_form().accept(&args)?;
+        }
         let scope = Scope { args: Some(&args), ..self.scope() };
         if let Some(signed) = &tool.signed
             && signed.holds(&scope).map_err(|cause| rule_error("signed", &cause))?
@@ -37,6 +41,8 @@ impl<'a> Decider<'a> {
         }
         if tool.approve.is_some() {
             self.room_for_a_proposal()?;
+        } else if self.must_wait(tool) {
+            return Ok(Decision::Later);
         }
         let seen = if tool.plain_read().is_some() { None } else { self.seen(tool, &scope)? };
         let scope = Scope { seen: seen.as_ref(), ..scope };

@@ -65,11 +65,15 @@ impl<'a> Decider<'a> {
         }
     }
 
+    /// Two runs that both observed before either acted would each pass a rule that only one of them should.
+    pub(super) fn must_wait(self, tool: &Tool) -> bool {
+        let running = |other: &Proposal| other.tool == tool.name && other.status == ProposalStatus::Running;
+        !tool.observe.is_empty() && self.case.live().any(running)
+    }
+
     fn recheck_and_start(self, proposal: &'a Proposal) -> Step {
         let tool = self.tool(&proposal.tool)?;
-        // Two runs that both observed before either acted would each pass a rule that only one of them should.
-        let busy = self.case.live().any(|other| other.tool == tool.name && other.status == ProposalStatus::Running);
-        if busy && !tool.observe.is_empty() {
+        if self.must_wait(tool) {
             return Ok(Decision::Later);
         }
         let scope = self.scope_of(proposal);

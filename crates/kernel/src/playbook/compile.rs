@@ -194,10 +194,13 @@ fn tool(name: &str, spec: &ToolSpec, phases: &[String], names: &Names<'_>) -> Re
 fn observe(spec: &ToolSpec, names: &Names<'_>) -> Result<Vec<Step>, Problem> {
     let written = spec.observe.as_ref().map_or(&[][..], |steps| steps.0.as_slice());
     let each = written.iter().enumerate().map(|(index, read)| {
-        let (read, index) = (&read.0, index.to_string());
-        let path: &[&str] = if written.len() > 1 { &[&index] } else { &[] };
+        let (read, place) = (&read.0, index.to_string());
+        let path: &[&str] = &[&place];
         if read.name.is_none() && (written.len() > 1 || read.optional) {
             return Err(Problem::at(path, "this read needs a name").help("add `as: NAME`, and read it as `seen.NAME`"));
+        }
+        if written.iter().take(index).any(|earlier| earlier.0.name == read.name) {
+            return Err(Problem::at(&["as"], "an earlier read already has this name").under(path));
         }
         step(read, names).map_err(|problem| problem.under(path))
     });

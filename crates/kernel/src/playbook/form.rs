@@ -117,11 +117,19 @@ fn check_keywords(schema: &Value) -> Result<(), Problem> {
     {
         return Err(Problem::unknown(&[key], "schema keyword", key, KEYWORDS.split(' ')));
     }
-    if let Some(items) = schema.get("items").filter(|items| items.is_object()) {
-        check_keywords(items).map_err(|problem| problem.under(&["items"]))?;
-    }
-    let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-    properties
-        .filter(|(_, inner)| inner.is_object())
-        .try_for_each(|(name, inner)| check_keywords(inner).map_err(|problem| problem.under(&["properties", name])))
+    let inner = |path: &[&str], inner: &Value| {
+        if inner.is_object() { check_keywords(inner).map_err(|problem| problem.under(path)) } else { Ok(()) }
+    };
+    schema.iter().try_for_each(|(key, value)| match (key.as_str(), value) {
+        ("items" | "additionalProperties" | "contains" | "propertyNames" | "not" | "if" | "then" | "else", _) => {
+            inner(&[key], value)
+        }
+        ("properties" | "patternProperties" | "$defs", Value::Object(named)) => {
+            named.iter().try_for_each(|(name, value)| inner(&[key, name], value))
+        }
+        ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(listed)) => {
+            listed.iter().enumerate().try_for_each(|(index, value)| inner(&[key, &index.to_string()], value))
+        }
+        _ => Ok(()),
+    })
 }

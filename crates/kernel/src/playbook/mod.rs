@@ -13,7 +13,7 @@ pub use spec::{Builtin, PlaybookSpec, ToolSpec};
 
 use crate::{
     Bindings, Digest, OperationKind, Period,
-    rule::Rule,
+    rule::{Rule, with_room_to_parse},
     yaml::{DiagnosticsError, Problem, Source},
 };
 
@@ -107,7 +107,7 @@ impl Playbook {
 
     /// For a playbook that a program made. `text` must read back as `spec`, since a case keeps only the text.
     pub fn compile(spec: PlaybookSpec, text: String) -> Result<Self, Vec<Problem>> {
-        compile::playbook(spec, text)
+        with_room_to_parse(|| compile::playbook(spec, text)).map_err(|problem| vec![problem])?
     }
 
     pub fn start(&self) -> &str {
@@ -140,7 +140,8 @@ impl Tool {
     /// The first operation that it needs and that is not bound in a way it may use.
     pub fn unbound(&self, bindings: &Bindings) -> Option<&str> {
         let kind = |step: &Step| bindings.get(&step.operation).map(|binding| binding.kind);
-        let read = self.observe.iter().find(|step| !step.optional && kind(step) != Some(OperationKind::Read));
+        let read =
+            self.observe.iter().find(|step| kind(step).map_or(!step.optional, |kind| kind != OperationKind::Read));
         let effect = self.effect.as_ref().filter(|step| match kind(step) {
             Some(OperationKind::Write) => self.approve.is_none(),
             kind => kind.is_none(),

@@ -56,16 +56,16 @@ pub struct ToolSpec {
     #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
     pub alias: Option<Builtin>,
     /// The phases that offer it. The default is every phase but `closed`.
-    #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "in", deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub phases: Option<OneOrMany<String>>,
     /// The role that the caller, or the agent's sponsor, must hold. The default is `operator`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
     /// Never offer it to an agent.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub human: bool,
     /// A further condition for offering it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub when: Option<String>,
     /// What the caller is told while `when` does not hold.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,7 +74,7 @@ pub struct ToolSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub every: Option<Period>,
     /// On a `human` tool: when true, the call increases authority and needs the configured proof.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub signed: Option<String>,
     /// Its result holds text from outside, such as logs.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -89,7 +89,7 @@ pub struct ToolSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observe: Option<OneOrMany<NameOr<StepSpec>>>,
     /// Approval holds only while this value does.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub pin: Option<String>,
     /// Rules by their refusal codes, checked in order on proposing, on editing and before the claim.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
@@ -97,7 +97,7 @@ pub struct ToolSpec {
     /// Facts that the gate computes for the approver. Later rules read them as `last.TOOL`.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub show: Expressions,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub approve: Option<ApproveSpec>,
     /// The operation to run, once.
     #[serde(rename = "do", skip_serializing_if = "Option::is_none")]
@@ -111,6 +111,11 @@ pub struct ToolSpec {
     /// The phase that a `done` call leads to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub then: Option<String>,
+}
+
+/// A guard that was left blank must not read as no guard.
+fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Option::deserialize(deserializer)?.map(Some).ok_or_else(|| D::Error::custom("this key needs a value"))
 }
 
 /// The gate's own tools.

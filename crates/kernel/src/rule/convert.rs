@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::{Object, Time};
 
+/// Leaves a rule room to wrap the deepest arguments, and a record room to wrap the rule's value.
+const MAX_DEPTH: usize = crate::json::MAX_DEPTH + 32;
+
 pub(crate) fn from_json(value: &Value) -> Cel {
     match value {
         Value::Null => Cel::Null,
@@ -32,14 +35,18 @@ pub(crate) fn timestamp(time: Time) -> Cel {
     chrono::DateTime::from_timestamp_millis(time.0).map_or(Cel::Null, |time| Cel::Timestamp(time.fixed_offset()))
 }
 
-pub(super) fn key_text(key: &Key) -> String {
+fn key_text(key: &Key) -> String {
     match key {
         Key::String(text) => text.as_str().to_owned(),
         other => other.to_string(),
     }
 }
 
-pub(super) fn to_json(value: &Cel) -> Result<Value, String> {
+pub(super) fn to_json(value: &Cel, depth: usize) -> Result<Value, String> {
+    if depth > MAX_DEPTH {
+        return Err(format!("it gave a value that nests more than {MAX_DEPTH} levels deep"));
+    }
+    let to_json = |inner| to_json(inner, depth + 1);
     Ok(match value {
         Cel::Null => Value::Null,
         Cel::Bool(value) => (*value).into(),
@@ -58,12 +65,4 @@ pub(super) fn to_json(value: &Cel) -> Result<Value, String> {
         }
         other => return Err(format!("it gave a {}, which JSON cannot hold", other.type_of())),
     })
-}
-
-pub(super) fn longest_list(value: &Cel) -> u64 {
-    match value {
-        Cel::List(items) => items.iter().map(longest_list).fold(items.len() as u64, u64::max),
-        Cel::Map(map) => map.map.values().map(longest_list).fold(map.map.len() as u64, u64::max),
-        _ => 0,
-    }
 }

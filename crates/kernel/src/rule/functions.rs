@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cel::{Context, DeclarationError, ExecutionError, Value};
 use similar::{ChangeTag, TextDiff};
 
-use super::convert::{key_text, map_of};
+use super::convert::map_of;
 
 pub(super) const NAMES: [&str; 3] = ["inside", "diff", "keys"];
 
@@ -77,10 +77,10 @@ fn diff(before: Arc<String>, after: Arc<String>) -> Result<Value, ExecutionError
     Ok(lines.into())
 }
 
-/// A map's keys in sorted order. Walking a map directly gives an order that differs from run to run.
-fn keys(map: Value) -> Result<Value, ExecutionError> {
+/// A map's keys in sorted order.
+pub(super) fn keys(map: Value) -> Result<Value, ExecutionError> {
     let Value::Map(map) = map else { return Err(ExecutionError::function_error("keys", "it takes a map")) };
-    let mut keys: Vec<String> = map.map.keys().map(key_text).collect();
+    let mut keys: Vec<_> = map.map.keys().collect();
     keys.sort();
-    Ok(keys.into())
+    Ok(keys.into_iter().map(Value::from).collect::<Vec<_>>().into())
 }

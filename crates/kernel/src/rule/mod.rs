@@ -1,8 +1,9 @@
 //! Rules are CEL. A rule is checked for unknown names when it is compiled, and gives the same value for the same
-//! variables, provided that it walks a map through `keys()`.
+//! variables.
 
 mod convert;
 mod functions;
+mod loops;
 mod names;
 
 use std::{
@@ -20,8 +21,9 @@ use crate::yaml::Problem;
 
 const MAX_LENGTH: usize = 4096;
 const MAX_NESTING: u16 = 32;
-/// CEL has no cost limit, so the work of a rule is bounded before it runs: see [`Rule::evaluate`].
-const MAX_STEPS: u64 = 1_000_000;
+/// The parser recurses once for each link of a chain such as `1 + 1 + …`, in frames of many kilobytes. Only the pages
+/// that it touches are ever backed by memory.
+const PARSER_STACK: usize = 256 << 20;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
@@ -29,6 +31,8 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
         #[expect(clippy::expect_used, reason = "the library's own extensions do not clash, and every test loads them")]
         env.add_extension(extension).expect("the CEL extensions load");
     }
+    #[expect(clippy::expect_used, reason = "the name is fixed, and every test loads it")]
+    loops::add_to(&mut env).expect("the loop meter loads");
     Arc::new(env)
 });
 
@@ -51,18 +55,29 @@ pub(crate) struct Rule {
     uses: names::Uses,
 }
 
+/// Runs `compile` where no rule within [`MAX_LENGTH`] can overflow the stack.
+pub(crate) fn with_room_to_parse<T: Send>(compile: impl FnOnce() -> T + Send) -> Result<T, Problem> {
+    let compiled = std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, compile).ok()?.join().ok()
+    });
+    compiled.ok_or_else(|| Problem::at(&[], "the parser of rules could not run"))
+}
+
 impl Rule {
     pub(crate) fn compile(text: &str, names: &Names<'_>) -> Result<Self, Problem> {
         if text.len() > MAX_LENGTH {
             return Err(Problem::at(&[], format!("the rule is longer than {MAX_LENGTH} bytes")));
         }
-        let expression = ENV.parser().max_recursion_depth(MAX_NESTING).parse(text).map_err(|errors| {
+        let mut expression = ENV.parser().max_recursion_depth(MAX_NESTING).parse(text).map_err(|errors| {
             let cause = errors.errors.first().map_or("", |error| error.msg.as_str());
+            if errors.errors.iter().any(|error| error.msg.contains("Recursion limit")) {
+                return names::too_deep();
+            }
             let cause = cause.split(" expecting {").next().unwrap_or(cause);
             Problem::at(&[], format!("this is not a CEL expression: {cause}"))
                 .help("text inside a rule needs quotes of its own, as in \"'text'\"")
         })?;
-        let uses = names.check(&expression)?;
+        let uses = names.check(&mut expression)?;
         Ok(Self { text: text.to_owned(), expression, uses })
     }
 
@@ -79,21 +94,15 @@ impl Rule {
         self.uses.variables.contains(variable)
     }
 
-    /// Refuses to start when the longest list in reach, walked once for each nested loop, would pass [`MAX_STEPS`].
     pub(crate) fn evaluate(&self, variables: &impl Variables) -> Result<Value, String> {
         let mut context = ROOT.new_inner_scope();
         for name in &self.uses.variables {
-            let Some(value) = variables.get(name) else { continue };
-            let longest = if self.uses.loops == 0 { 0 } else { convert::longest_list(&value) };
-            if longest.saturating_pow(self.uses.loops) > MAX_STEPS {
-                return Err(format!(
-                    "`{name}` holds a list of {longest} items, which is too long for this rule's loops"
-                ));
+            if let Some(value) = variables.get(name) {
+                context.add_variable_from_value(name.as_str(), value);
             }
-            context.add_variable_from_value(name.as_str(), value);
         }
-        let value = context.resolve(&self.expression).map_err(|error| crate::json::cut(&error.to_string(), 300))?;
-        convert::to_json(&value)
+        let value = loops::within_budget(|| context.resolve(&self.expression))?;
+        convert::to_json(&value.map_err(|error| crate::json::cut(&error.to_string(), 300))?, 0)
     }
 
     pub(crate) fn holds(&self, variables: &impl Variables) -> Result<bool, String> {

@@ -1,0 +1,11 @@
+//! The kernel's behaviour, seen through `decide` and `evolve` alone.
+#![cfg(test)]
+
+mod diagnostics;
+mod limits;
+mod properties;
+mod proposals;
+mod rules;
+mod stage;
+mod surfaces;
+mod tools;

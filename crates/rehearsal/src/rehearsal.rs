@@ -1,0 +1,192 @@
+//! One case, driven as the gate drives it: stamp what the kernel asks for, append its events, run what it claims.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use countersign_kernel::{
+    Actor, ActorKind, Answer, AnswerStatus, Answering, Binding, Bindings, Case, Cause, Command, Decision, Digest,
+    Event, Observation, OperationKind, Outcome, Period, Playbook, Proof, ProposalId, ProposalStatus, Refusal, Request,
+    Time, decide, open,
+};
+use serde_json::Value;
+
+pub const TENANT: &str = "default";
+/// 2030-01-01 at noon, UTC.
+const START: Time = Time(1_893_499_200_000);
+
+/// What the gate would keep as one record.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub at: Time,
+    pub actor: Actor,
+    /// On the first entry of each decision.
+    pub cause: Option<Cause>,
+    pub event: Event,
+}
+
+pub struct Rehearsal {
+    pub playbook: Arc<Playbook>,
+    pub case: Case,
+    pub now: Time,
+    /// The weakest proof that may increase authority.
+    pub needs: Proof,
+    /// Everyone who exists, as a claim looks them up.
+    pub actors: BTreeMap<String, Actor>,
+    /// What each operation answers. A read with no reply fails, and a write with none is done.
+    pub replies: BTreeMap<String, Outcome>,
+    /// Every claimed effect that has run, in order.
+    pub ran: Vec<Request>,
+    pub log: Vec<Entry>,
+}
+
+pub fn person(name: &str, roles: &[&str]) -> Actor {
+    let roles = roles.iter().map(|&role| role.to_owned()).collect();
+    Actor { name: name.to_owned(), kind: ActorKind::Person, roles, ..Actor::gate(TENANT) }
+}
+
+pub fn agent(name: &str, sponsor: &Actor) -> Actor {
+    Actor { name: name.to_owned(), kind: ActorKind::Agent, sponsor: Some(sponsor.name.clone()), ..sponsor.clone() }
+}
+
+/// A binding whose digest stands for `target`.
+pub fn binding(target: &str, kind: OperationKind) -> Binding {
+    Binding { kind, digest: Digest::of("countersign/rehearsal/1", &[target]), timeout: Period::seconds(30) }
+}
+
+impl Rehearsal {
+    pub fn open(playbook: Arc<Playbook>, input: &Value, bindings: Bindings) -> Result<Self, Refusal> {
+        let gate = Actor::gate(TENANT);
+        let opening = open(&playbook, "c_rehearsal".into(), &gate, input, bindings)?;
+        Ok(Self {
+            case: Case::new(&playbook, &opening, START),
+            playbook,
+            now: START,
+            needs: Proof::Login,
+            actors: BTreeMap::new(),
+            replies: BTreeMap::new(),
+            ran: Vec::new(),
+            log: vec![Entry { at: START, actor: gate, cause: None, event: Event::Opened(Box::new(opening)) }],
+        })
+    }
+
+    pub fn admit(&mut self, actor: Actor) {
+        self.actors.insert(actor.name.clone(), actor);
+    }
+
+    /// Takes one decision and records it. Whatever should follow it, such as a claim or an effect, is left undone.
+    pub fn decide(&mut self, actor: &Actor, command: Command) -> Result<Decision, Refusal> {
+        let mut cause = Cause::new(actor.clone(), command, format!("nonce-{}", self.log.len()), self.needs);
+        loop {
+            let decision = decide(&self.playbook, &self.case, &cause, self.now);
+            match &decision {
+                Ok(Decision::Observe(reads)) => {
+                    let replies = reads.iter().map(|read| self.read(read)).collect();
+                    cause.observation = Some(Observation { effects: self.case.effects, replies });
+                    continue;
+                }
+                Ok(Decision::LookUp(names)) => {
+                    let known = self.actors.iter().filter(|(name, _)| names.contains(name));
+                    cause.actors = Some(known.map(|(name, actor)| (name.clone(), actor.clone())).collect());
+                    continue;
+                }
+                Ok(Decision::Record(events) | Decision::Run(events, ..)) => self.append(cause, events),
+                Ok(_) => {}
+                Err(refusal) => self.append(cause, &[Event::Refused { refusal: refusal.clone() }]),
+            }
+            return decision;
+        }
+    }
+
+    /// Takes a command to its end, and gives the answer that a caller who waited would get.
+    pub fn submit(&mut self, actor: &Actor, command: Command) -> Answer {
+        let (named, is_call) = (command.proposal().cloned(), matches!(command, Command::Call { .. }));
+        let first = self.log.len();
+        let joined = match self.carry_out(actor, command) {
+            Ok(joined) => joined,
+            Err(refusal) => return self.answering(actor).refused(refusal),
+        };
+        let event = self.log.get(first).map(|entry| entry.event.clone());
+        if let Some(Event::Called { tool, outcome, .. }) = event {
+            return self.answering(actor).called(&tool, outcome);
+        }
+        let id = joined.or(named).or_else(|| event.as_ref().and_then(Event::proposal).cloned());
+        self.claim_grants();
+        let answer = self.look(actor, id.as_ref());
+        if let Some(proposal) = id.filter(|_| is_call) {
+            drop(self.decide(actor, Command::Deliver { proposal }));
+        }
+        answer
+    }
+
+    /// The answer about a proposal as it stands, or about the case alone.
+    pub fn look(&self, actor: &Actor, proposal: Option<&ProposalId>) -> Answer {
+        let answering = self.answering(actor);
+        match proposal.and_then(|id| self.case.proposals.get(id)) {
+            Some(proposal) => answering.proposal(proposal),
+            None => Answer { hint: None, ..answering.called("", Outcome::done(Value::Null)) },
+        }
+    }
+
+    /// Lets time pass, applies the deadlines, and gives one turn to each `every` tool whose beat has come.
+    pub fn wait(&mut self, length: Period) {
+        let (gate, before) = (Actor::gate(TENANT), self.now);
+        self.now = before + length;
+        drop(self.decide(&gate, Command::Tick));
+        let playbook = Arc::clone(&self.playbook);
+        for tool in playbook.tools.values() {
+            if tool.every.is_some_and(|every| before.next_beat(every) <= self.now) {
+                let recorded = self.log.len();
+                let call = Command::Call { tool: tool.name.clone(), args: serde_json::Map::new().into() };
+                if self.submit(&gate, call).status == AnswerStatus::Refused {
+                    // A beat that finds nothing to do leaves no trace.
+                    self.log.truncate(recorded);
+                }
+            }
+        }
+    }
+
+    fn carry_out(&mut self, actor: &Actor, command: Command) -> Result<Option<ProposalId>, Refusal> {
+        let gate = Actor::gate(TENANT);
+        match self.decide(actor, command)? {
+            Decision::Run(_, proposal, request) => {
+                let outcome = self.replies.get(&request.operation).cloned().unwrap_or(Outcome::done(Value::Null));
+                self.ran.push(*request);
+                self.decide(&gate, Command::Finish { proposal: proposal.clone(), outcome })?;
+                Ok(Some(proposal))
+            }
+            Decision::Relay(relay, request) => {
+                let (caller, outcome) = (Box::new(actor.clone()), self.read(&request));
+                self.decide(&gate, Command::Relayed { caller, relay, outcome }).map(|_| None)
+            }
+            Decision::Join(proposal) => Ok(Some(proposal)),
+            _ => Ok(None),
+        }
+    }
+
+    fn claim_grants(&mut self) {
+        let due = self.case.live().filter(|proposal| proposal.status == ProposalStatus::Approved && !proposal.held);
+        let claims: Vec<Command> = due
+            .map(|proposal| Command::Claim { proposal: proposal.id.clone(), digest: proposal.terms.digest.clone() })
+            .collect();
+        for claim in claims {
+            drop(self.carry_out(&Actor::gate(TENANT), claim));
+        }
+    }
+
+    fn read(&self, request: &Request) -> Outcome {
+        let reply =
+            self.replies.get(&request.operation).filter(|_| self.case.bindings.contains_key(&request.operation));
+        reply.cloned().unwrap_or_else(|| Outcome::failed("no reply is written down for it"))
+    }
+
+    fn append(&mut self, cause: Cause, events: &[Event]) {
+        let (actor, mut cause) = (cause.actor.clone(), Some(cause));
+        for event in events {
+            self.case.evolve(event, self.now);
+            self.log.push(Entry { at: self.now, actor: actor.clone(), cause: cause.take(), event: event.clone() });
+        }
+    }
+
+    fn answering<'a>(&'a self, actor: &'a Actor) -> Answering<'a> {
+        Answering { playbook: &self.playbook, case: &self.case, actor, now: self.now, base: "http://localhost:4790" }
+    }
+}
