@@ -1,1 +1,18 @@
-fn main() {}
+//! Countersign: a gate and control room between AI agents and real systems. `docs/architecture.md` is the map.
+
+mod cli;
+mod clock;
+mod config;
+mod data_folder;
+mod demo;
+mod doors;
+mod gate;
+mod identity;
+mod operations;
+mod random;
+mod store;
+mod view;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

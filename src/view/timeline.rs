@@ -57,7 +57,8 @@ impl Entry {
                 entry.note_what_was_refused(case, &cause.command);
             }
             let tool = entry.tool.as_ref().and_then(|name| playbook.tools.get(name));
-            entry.effect = matches!(body.event, Event::Claimed { .. }) && tool.is_some_and(|tool| tool.effect.is_some());
+            entry.effect =
+                matches!(body.event, Event::Claimed { .. }) && tool.is_some_and(|tool| tool.effect.is_some());
             entry.summary = entry.tell(body.event);
         }
         Ok(entry)
@@ -88,7 +89,8 @@ impl Entry {
 
     fn tell(&mut self, event: Event) -> String {
         let tool = self.tool.clone().unwrap_or_default();
-        if matches!(event, Event::Granted { .. } | Event::Voided { .. } | Event::Finished { .. } | Event::Moved { .. }) {
+        if matches!(event, Event::Granted { .. } | Event::Voided { .. } | Event::Finished { .. } | Event::Moved { .. })
+        {
             self.credit(&Actor::gate(""));
         }
         match event {

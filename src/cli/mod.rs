@@ -1,0 +1,76 @@
+//! The command line. Results go to stdout; logs and errors go to stderr.
+
+mod check;
+mod demo;
+mod receipts;
+mod schema;
+mod serve;
+mod site;
+mod token;
+
+use std::{io::IsTerminal as _, process::ExitCode, time::Duration};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Parsing a deeply nested rule takes more stack than a thread has by default.
+const STACK: usize = 8 << 20;
+
+/// A gate between AI agents and real systems: the agent proposes, a person countersigns, the gate runs it once.
+#[derive(Parser)]
+#[command(version, after_help = "Start with `countersign demo`.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gate on simulated systems, with nothing to set up
+    Demo(demo::Demo),
+    /// Run the gate
+    Serve(serve::Serve),
+    /// Check the configuration and its playbooks without starting anything
+    Check(check::Check),
+    /// Make people, agents and their tokens
+    #[command(subcommand)]
+    Token(token::Token),
+    /// Print a link that signs a person in to the console, once
+    SignIn(token::SignIn),
+    /// Print the public key that receipts are signed with
+    Key(receipts::Key),
+    /// Check a receipt, offline
+    Verify(receipts::Verify),
+    /// Print a JSON Schema for editors, or the API's OpenAPI document
+    Schema(schema::Schema),
+}
+
+async fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Demo(demo) => demo.run().await,
+        Command::Serve(serve) => serve.run().await,
+        Command::Check(check) => check.run(),
+        Command::Token(token) => token.run().await,
+        Command::SignIn(sign_in) => sign_in.run().await,
+        Command::Key(key) => key.run(),
+        Command::Verify(verify) => verify.run(),
+        Command::Schema(schema) => schema.run(),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let level = if std::io::stderr().is_terminal() { tracing::Level::WARN } else { tracing::Level::INFO };
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).with_max_level(level).init();
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build();
+    let result = runtime.map_err(Into::into).and_then(|runtime| {
+        let result = runtime.block_on(run(command));
+        // This drops every task, which kills the programs that they started.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        result
+    });
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    let message = format!("{error:#}");
+    eprintln!("error: {}", message.strip_prefix("error: ").unwrap_or(&message));
+    ExitCode::FAILURE
+}

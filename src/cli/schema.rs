@@ -1,0 +1,31 @@
+//! `countersign schema`.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use countersign_kernel::playbook::PlaybookSpec;
+use schemars::schema_for;
+
+use crate::{config::Config, doors};
+
+#[derive(Args)]
+pub struct Schema {
+    of: Subject,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Subject {
+    Playbook,
+    Config,
+    Openapi,
+}
+
+impl Schema {
+    pub fn run(self) -> Result<()> {
+        let document = match self.of {
+            Subject::Playbook => schema_for!(PlaybookSpec).to_value(),
+            Subject::Config => schema_for!(Config).to_value(),
+            Subject::Openapi => doors::api::routes().openapi(),
+        };
+        Ok(std::io::Write::write_all(&mut std::io::stdout(), format!("{document:#}\n").as_bytes())?)
+    }
+}

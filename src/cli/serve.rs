@@ -1,0 +1,130 @@
+//! `countersign serve`, and the running of a server, which the demo shares.
+
+use std::{fs::File, net::SocketAddr};
+
+use anyhow::{Context as _, Result};
+use axum::{Router, serve::ListenerExt as _};
+use clap::Args;
+use tokio::net::TcpListener;
+
+use super::site::Site;
+use crate::{
+    config::{ConfigFile, Deployment},
+    data_folder::DataFolder,
+    doors,
+    gate::Gate,
+    identity::Member,
+    operations::Operations,
+    store::Store,
+};
+
+/// Where the store remembers the address that the gate last served at, for commands that print links.
+pub(super) const PUBLIC_URL: &str = "public_url";
+/// The person whom a gate with nobody in it makes.
+const FIRST_PERSON: &str = "operator";
+
+#[derive(Args)]
+pub struct Listen {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4790", env = "COUNTERSIGN_LISTEN")]
+    listen: SocketAddr,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    site: Site,
+    #[command(flatten)]
+    listen: Listen,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let file = self.site.config.load()?;
+        let deployment = Deployment::build(&file, Operations::default())?;
+        let server = Server::start(&file, deployment, self.site.data()?, &self.listen).await?;
+        let gate = &server.gate;
+        println!("Countersign is serving at {}", gate.url);
+        // A gate that is set up prints no link: its output may go to a log that others read.
+        let person = match gate.identity.first_person().await? {
+            None => {
+                let roles = Some(["operator", "reviewer", "admin"].map(str::to_owned).into());
+                gate.identity.put(&Member { name: FIRST_PERSON.to_owned(), roles, ..Member::default() }).await?;
+                Some(FIRST_PERSON.to_owned())
+            }
+            person => person.filter(|_| file.path.is_none()),
+        };
+        match person {
+            Some(name) => println!(
+                "Sign in as {name}, once, within an hour: {}",
+                gate.identity.sign_in_link(&name, &gate.url).await?
+            ),
+            None => println!("For a sign-in link, run `countersign sign-in NAME`."),
+        }
+        let router = server.router();
+        server.serve(router).await
+    }
+}
+
+/// A gate with its port bound. Connections wait until [`Server::serve`].
+pub(super) struct Server {
+    pub gate: Gate,
+    listener: TcpListener,
+    _lock: Option<File>,
+}
+
+impl Server {
+    pub(super) async fn start(
+        file: &ConfigFile,
+        deployment: Deployment,
+        data: DataFolder,
+        listen: &Listen,
+    ) -> Result<Self> {
+        let (address, database) = (listen.listen, file.database()?);
+        let listener = TcpListener::bind(address).await;
+        let listener =
+            listener.with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
+        let lock = database.is_none().then(|| data.lock()).transpose()?;
+        data.signing_key()?;
+        let store = Store::open(&data, database.as_deref()).await?;
+        // `localhost` and not the address, because a passkey cannot belong to an IP address.
+        let url = match &deployment.public_url {
+            Some(url) => url.origin().ascii_serialization(),
+            None => format!("http://localhost:{}", listener.local_addr()?.port()),
+        };
+        store.set_meta(PUBLIC_URL, &url).await?;
+        Ok(Self { gate: Gate::start(store, data, deployment, url), listener, _lock: lock })
+    }
+
+    pub(super) fn router(&self) -> Router {
+        doors::router(self.gate.clone(), doors::api::routes())
+    }
+
+    /// Serves until SIGTERM or Ctrl+C, then lets running effects finish for a few seconds.
+    pub(super) async fn serve(self, router: Router) -> Result<()> {
+        // Without this a small reply can wait 40 ms for an acknowledgement.
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let router = router.into_make_service_with_connect_info::<SocketAddr>();
+        let serving =
+            axum::serve(listener, router).with_graceful_shutdown(self.gate.stopping.clone().cancelled_owned());
+        let serving = tokio::spawn(serving.into_future());
+        told_to_stop().await?;
+        self.gate.stop().await;
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(1), serving).await;
+        Ok(())
+    }
+}
+
+async fn told_to_stop() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut terminate = signal(SignalKind::terminate())?;
+        tokio::select! {
+            interrupted = tokio::signal::ctrl_c() => interrupted,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}

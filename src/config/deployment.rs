@@ -1,0 +1,129 @@
+//! A configuration made ready to run: playbooks compiled, operations bound, and each checked against the other.
+//! `check` and `serve` both build one, so they refuse the same mistakes.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use anyhow::{Result, bail};
+use countersign_kernel::{
+    Period, Playbook,
+    yaml::{Problem, Source},
+};
+use indexmap::IndexMap;
+use url::Url;
+
+use super::{Config, ConfigFile, Secrets, read_source};
+use crate::operations::Operations;
+
+/// Each built-in playbook's name and text.
+const BUILT_IN: &[(&str, &str)] = &[];
+/// MCP clients give up after 60 s.
+const DEFAULT_WAIT: Period = Period::seconds(50);
+
+pub struct Deployment {
+    pub config: Config,
+    pub public_url: Option<Url>,
+    pub playbooks: IndexMap<String, Arc<Playbook>>,
+    pub operations: Operations,
+}
+
+impl Deployment {
+    /// `operations` holds those that are bound whatever the file says, such as the demo's simulators.
+    pub fn build(file: &ConfigFile, mut operations: Operations) -> Result<Self> {
+        let config = file.config.clone();
+        let mut problems = Vec::new();
+        let public_url = config.public_url.as_deref().map(|url| public_url(url, &mut Secrets::default())).transpose();
+        let public_url = public_url.map_err(|problem| problems.push(problem)).unwrap_or_default();
+        problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
+        problems.extend(operations.configure(file));
+        let sources = playbook_sources(file, &mut problems);
+        if !problems.is_empty() {
+            return Err(file.source.report(&problems).into());
+        }
+
+        let mut playbooks = IndexMap::new();
+        let mut reports = Vec::new();
+        for source in &sources {
+            match load(source, &operations) {
+                Ok(playbook) if playbooks.contains_key(&playbook.name) => {
+                    let problem = Problem::at(&["playbook"], format!("two playbooks are named `{}`", playbook.name));
+                    reports
+                        .push(source.report(&[problem.help("rename one, or take it out of `playbooks:`")]).to_string());
+                }
+                Ok(playbook) => drop(playbooks.insert(playbook.name.clone(), Arc::new(playbook))),
+                Err(report) => reports.push(report.to_string()),
+            }
+        }
+        if !reports.is_empty() {
+            bail!(reports.join("\n\n"));
+        }
+        Ok(Self { config, public_url, playbooks, operations })
+    }
+
+    pub fn wait(&self) -> Duration {
+        self.config.wait.unwrap_or(DEFAULT_WAIT).duration()
+    }
+}
+
+fn built_in(name: &str) -> Option<Source> {
+    BUILT_IN
+        .iter()
+        .find(|(other, _)| *other == name)
+        .map(|(_, text)| Source::new(format!("built-in/{name}.yaml"), text))
+}
+
+/// A playbook may leave unbound any operation that a built-in playbook names, so an edited copy of one still loads.
+fn optional_operations() -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for (name, text) in BUILT_IN {
+        names.extend(Playbook::load(&Source::new(*name, text))?.operations().into_iter().map(str::to_owned));
+    }
+    Ok(names)
+}
+
+fn load(source: &Source, operations: &Operations) -> Result<Playbook> {
+    let playbook = Playbook::load(source)?;
+    let mut known: Vec<_> = operations.kinds().map(|(name, kind)| (name, Some(kind))).collect();
+    let named = playbook.operations();
+    let optional = if BUILT_IN.iter().any(|(_, text)| *text == source.text) {
+        named.into_iter().map(str::to_owned).collect()
+    } else if named.iter().all(|name| known.iter().any(|(bound, _)| bound == name)) {
+        BTreeSet::new()
+    } else {
+        optional_operations()?
+    };
+    known.extend(optional.iter().map(|name| (name.as_str(), None)));
+    let problems = playbook.check_operations(&known);
+    if problems.is_empty() { Ok(playbook) } else { Err(source.report(&problems).into()) }
+}
+
+fn playbook_sources(file: &ConfigFile, problems: &mut Vec<Problem>) -> Vec<Source> {
+    let names = || BUILT_IN.iter().map(|(name, _)| *name);
+    let Some(listed) = &file.config.playbooks else { return names().filter_map(built_in).collect() };
+    let each = listed.iter().enumerate().filter_map(|(index, entry)| {
+        let path = ["playbooks", &index.to_string()];
+        let source = if entry.contains(['.', '/', '\\']) {
+            let place = file.folder.join(entry).components().collect::<std::path::PathBuf>();
+            read_source(&place).map_err(|error| Problem::at(&path, format!("{error:#}")))
+        } else {
+            built_in(entry).ok_or_else(|| Problem::unknown(&path, "built-in playbook", entry, names()))
+        };
+        source.map_err(|problem| problems.push(problem)).ok()
+    });
+    each.collect()
+}
+
+fn public_url(text: &str, secrets: &mut Secrets) -> Result<Url, Problem> {
+    let url = Url::parse(&secrets.expand(text).map_err(|problem| problem.under(&["public_url"]))?).ok();
+    url.filter(|url| matches!(url.scheme(), "http" | "https") && url.path() == "/").ok_or_else(|| {
+        Problem::at(&["public_url"], "this must be an http or https address with no path")
+            .help("write it as in `https://gate.example.com`")
+    })
+}
+
+pub(super) fn database(text: &str, secrets: &mut Secrets) -> Result<String, Problem> {
+    let url = secrets.expand(text).map_err(|problem| problem.under(&["database"]))?;
+    if url.starts_with("postgres://") || url.starts_with("postgresql://") {
+        return Ok(url);
+    }
+    Err(Problem::at(&["database"], "this must be a `postgres://` URL").help("leave `database` out to use SQLite"))
+}

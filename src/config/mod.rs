@@ -1,0 +1,77 @@
+//! `countersign.yaml` as it is written. The comments on these fields are what an editor shows.
+
+mod deployment;
+mod secrets;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use countersign_kernel::{Period, Proof, yaml::Source};
+pub use deployment::Deployment;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+pub use secrets::Secrets;
+use serde::Deserialize;
+
+use crate::operations::OperationConfig;
+
+/// Every key is optional. In addresses, headers and environments, `${NAME}` reads the gate's environment.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "Countersign configuration")]
+pub struct Config {
+    /// The address at which people reach the gate. The default is `localhost` with the listening port.
+    pub public_url: Option<String>,
+    /// A `postgres://` URL. The default is SQLite in the data folder.
+    pub database: Option<String>,
+    /// The weakest proof that may increase authority.
+    pub proof: Proof,
+    /// How long an MCP call blocks before it answers `pending`. The default is `50s`.
+    pub wait: Option<Period>,
+    /// Built-in names or files. The default is every built-in playbook.
+    pub playbooks: Option<Vec<String>>,
+    /// Named reads and writes on real systems.
+    pub operations: IndexMap<String, OperationConfig>,
+}
+
+/// A configuration, with what is needed to point into it and to resolve its paths.
+#[derive(Clone, Debug)]
+pub struct ConfigFile {
+    pub config: Config,
+    pub source: Source,
+    /// `None` where the gate runs on its defaults.
+    pub path: Option<PathBuf>,
+    /// Paths are relative to this, and commands run in it.
+    pub folder: PathBuf,
+}
+
+impl ConfigFile {
+    pub const NAME: &str = "countersign.yaml";
+
+    /// Reads `path`, or else `countersign.yaml` in the working folder if there is one.
+    pub fn load(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path.or_else(|| Some(Path::new(Self::NAME)).filter(|path| path.exists())) else {
+            return Self::of(Config::default());
+        };
+        let source = read_source(path)?;
+        let config = source.parse::<Option<Config>>()?.unwrap_or_default();
+        let path = std::path::absolute(path)?;
+        Ok(Self { config, source, folder: path.parent().unwrap_or(&path).to_owned(), path: Some(path) })
+    }
+
+    /// A configuration that no file holds.
+    pub fn of(config: Config) -> Result<Self> {
+        Ok(Self { config, source: Source::new(Self::NAME, ""), path: None, folder: std::env::current_dir()? })
+    }
+
+    pub fn database(&self) -> Result<Option<String>> {
+        let url = self.config.database.as_deref().map(|url| deployment::database(url, &mut Secrets::default()));
+        Ok(url.transpose().map_err(|problem| self.source.report(&[problem]))?)
+    }
+}
+
+pub fn read_source(path: &Path) -> Result<Source> {
+    let text =
+        std::fs::read_to_string(path).with_context(|| format!("cannot read `{}` as UTF-8 text", path.display()))?;
+    Ok(Source::new(path.display().to_string(), &text))
+}

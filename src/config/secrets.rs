@@ -1,0 +1,69 @@
+//! Values that the configuration takes from the environment. Each is remembered, so that it can be taken out of
+//! whatever an operation sends back.
+
+use countersign_kernel::yaml::Problem;
+use serde_json::Value;
+
+/// A shorter value would match ordinary text, and is no secret worth the name.
+const SHORTEST: usize = 6;
+const MASK: &str = "[secret]";
+
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    /// Replaces each `${NAME}`.
+    pub fn expand(&mut self, text: &str) -> Result<String, Problem> {
+        let mut pieces = text.split("${");
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (name, rest) = piece.split_once('}').ok_or_else(|| Problem::at(&[], "`${` has no closing `}`"))?;
+            expanded += &self.read(name)?;
+            expanded += rest;
+        }
+        Ok(expanded)
+    }
+
+    pub fn read(&mut self, name: &str) -> Result<String, Problem> {
+        let value = std::env::var(name).map_err(|_| Problem {
+            word: Some(name.to_owned()),
+            ..Problem::at(&[], format!("the environment variable `{name}` is not set"))
+                .help("set it where the gate runs")
+        })?;
+        self.remember(&value);
+        Ok(value)
+    }
+
+    pub fn remember(&mut self, secret: &str) {
+        let secret = secret.trim();
+        if secret.len() >= SHORTEST && !self.0.iter().any(|known| known == secret) {
+            self.0.push(secret.to_owned());
+            // Longest first, or masking one secret could leave the rest of another that contains it.
+            self.0.sort_by_key(|known| std::cmp::Reverse(known.len()));
+        }
+    }
+
+    pub fn scrub_text(&self, text: &mut String) {
+        for secret in &self.0 {
+            if text.contains(secret) {
+                *text = text.replace(secret, MASK);
+            }
+        }
+    }
+
+    pub fn scrub(&self, value: &mut Value) {
+        match value {
+            _ if self.0.is_empty() => {}
+            Value::String(text) => self.scrub_text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
+            Value::Object(object) => {
+                for (mut key, mut inner) in std::mem::take(object) {
+                    self.scrub_text(&mut key);
+                    self.scrub(&mut inner);
+                    object.insert(key, inner);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The demo: the real gate and the built-in playbooks, with simulators bound where real systems would be.
+
+mod routes;
+mod script;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use anyhow::{Context as _, Result};
+use countersign_kernel::{Actor, CaseId, Refusal};
+use futures_util::future::BoxFuture;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+pub use routes::add_to;
+pub use script::Script;
+use tokio::task::AbortHandle;
+
+use crate::{
+    data_folder::DataFolder,
+    gate::Gate,
+    identity::{Credential, Member},
+    operations::Operations,
+};
+
+pub const OPERATOR: &str = "operator";
+pub const REVIEWER: &str = "reviewer";
+pub const AGENT: &str = "agent";
+
+pub struct Scenario {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+}
+
+/// Stands in for the systems behind one playbook.
+pub trait Simulator: Send + Sync {
+    fn scenarios(&self) -> &'static [Scenario];
+
+    fn bind(self: Arc<Self>, operations: &mut Operations);
+
+    /// Puts a scenario at its start and opens a new case for it.
+    fn open<'a>(&'a self, gate: &'a Gate, operator: &'a Actor, scenario: &'a str) -> BoxFuture<'a, Result<CaseId>>;
+
+    /// Plays the agent's part, through the same tools as any agent.
+    fn play<'a>(&'a self, scenario: &'a str, script: Script) -> BoxFuture<'a, Result<()>>;
+}
+
+pub fn simulators(_data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
+    vec![]
+}
+
+struct Running {
+    scenario: &'static Scenario,
+    simulator: Arc<dyn Simulator>,
+    case: CaseId,
+    player: Option<AbortHandle>,
+}
+
+#[derive(Clone, Default)]
+pub struct Demo(Arc<Mutex<IndexMap<&'static str, Running>>>);
+
+impl Demo {
+    /// Makes the demo's people and opens each scenario. Returns a token for each of them too.
+    pub async fn start(
+        gate: &Gate,
+        simulators: &[Arc<dyn Simulator>],
+    ) -> Result<(Self, IndexMap<&'static str, String>)> {
+        let mut tokens = IndexMap::new();
+        for (name, sponsor) in [(OPERATOR, None), (REVIEWER, None), (AGENT, Some(OPERATOR))] {
+            let roles = sponsor.is_none().then(|| BTreeSet::from([name.to_owned()]));
+            gate.identity
+                .put(&Member { name: name.to_owned(), roles, sponsor: sponsor.map(str::to_owned), tenant: None })
+                .await?;
+            tokens.insert(name, gate.identity.issue(Credential::Token, name).await?);
+        }
+        let (demo, operator) = (Self::default(), member(gate, OPERATOR).await?);
+        for simulator in simulators {
+            for scenario in simulator.scenarios() {
+                let case = simulator.open(gate, &operator, scenario.name).await?;
+                demo.0
+                    .lock()
+                    .insert(scenario.name, Running { scenario, simulator: Arc::clone(simulator), case, player: None });
+            }
+        }
+        Ok((demo, tokens))
+    }
+
+    pub fn cases(&self) -> IndexMap<&'static str, CaseId> {
+        self.0.lock().iter().map(|(name, running)| (*name, running.case.clone())).collect()
+    }
+
+    fn with<T>(&self, name: &str, change: impl FnOnce(&mut Running) -> T) -> Result<T, Refusal> {
+        self.0.lock().get_mut(name).map(change).ok_or_else(|| Refusal::not_found("scenario", name))
+    }
+}
+
+async fn member(gate: &Gate, name: &str) -> Result<Actor> {
+    gate.identity.actor(name).await?.with_context(|| format!("the demo's `{name}` is gone"))
+}

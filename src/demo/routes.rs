@@ -1,0 +1,119 @@
+//! The demo's own controls. Outside the demo they are not found.
+
+use std::sync::Arc;
+
+use axum::{
+    Extension, Json,
+    extract::{Path, State},
+    http::Method,
+};
+use countersign_kernel::{Actor, CaseId, Command, Refusal, refusal::CANCELLED};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Demo, OPERATOR, Running, Script, member};
+use crate::{
+    doors::{
+        auth::Caller,
+        error::{ApiError, ApiResult},
+        routes::Routes,
+    },
+    gate::{Gate, Submission, may_read},
+    identity::DEFAULT_TENANT,
+    store::StoreError,
+};
+
+pub fn add_to(routes: &mut Routes) {
+    routes.add(Method::GET, "/demo", "The demo's scenarios", list).reply::<Scenarios>();
+    routes
+        .add(Method::POST, "/demo/{scenario}/play", "Start a scripted agent on the scenario's case", play)
+        .reply::<ScenarioView>();
+    routes
+        .add(Method::POST, "/demo/{scenario}/reset", "Start the scenario again, in a new case", reset)
+        .reply::<ScenarioView>();
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Scenarios {
+    scenarios: Vec<ScenarioView>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ScenarioView {
+    name: &'static str,
+    title: &'static str,
+    about: &'static str,
+    case: CaseId,
+    /// The scripted agent is at work.
+    playing: bool,
+}
+
+impl Running {
+    fn view(&self) -> ScenarioView {
+        let playing = self.player.as_ref().is_some_and(|player| !player.is_finished());
+        ScenarioView {
+            name: self.scenario.name,
+            title: self.scenario.title,
+            about: self.scenario.about,
+            case: self.case.clone(),
+            playing,
+        }
+    }
+}
+
+fn demo_for(actor: &Actor, demo: Option<Extension<Demo>>) -> Result<Demo, Refusal> {
+    let demo = demo.filter(|_| actor.tenant == DEFAULT_TENANT).ok_or_else(|| Refusal::not_found("route", "/demo"))?;
+    may_read(actor).map(|()| demo.0)
+}
+
+fn failed(error: anyhow::Error) -> ApiError {
+    StoreError::Failed(format!("{error:#}")).into()
+}
+
+async fn list(Caller(actor): Caller, demo: Option<Extension<Demo>>) -> ApiResult<Scenarios> {
+    Ok(Json(Scenarios { scenarios: demo_for(&actor, demo)?.0.lock().values().map(Running::view).collect() }))
+}
+
+async fn play(
+    State(gate): State<Gate>,
+    Caller(actor): Caller,
+    demo: Option<Extension<Demo>>,
+    Path(name): Path<String>,
+) -> ApiResult<ScenarioView> {
+    let view = demo_for(&actor, demo)?.with(&name, |running| {
+        if !running.view().playing {
+            let (simulator, scenario) = (Arc::clone(&running.simulator), running.scenario.name);
+            let script = Script { gate, case: running.case.clone() };
+            let player = tokio::spawn(async move {
+                if let Err(error) = simulator.play(scenario, script).await {
+                    tracing::info!("the scripted agent stopped: {error:#}");
+                }
+            });
+            running.player = Some(player.abort_handle());
+        }
+        running.view()
+    })?;
+    Ok(Json(view))
+}
+
+async fn reset(
+    State(gate): State<Gate>,
+    Caller(actor): Caller,
+    demo: Option<Extension<Demo>>,
+    Path(name): Path<String>,
+) -> ApiResult<ScenarioView> {
+    let demo = demo_for(&actor, demo)?;
+    let (simulator, old) = demo.with(&name, |running| {
+        running.player.take().inspect(|player| player.abort());
+        (Arc::clone(&running.simulator), running.case.clone())
+    })?;
+    let proposals = gate.read(&actor, &old).await?.case.live().map(|proposal| proposal.id.clone()).collect();
+    let why = Refusal::new(CANCELLED, "The scenario was reset.", "Go on in its new case.");
+    gate.submit(Submission::new(&Actor::gate(DEFAULT_TENANT), &old, Command::Void { proposals, why })).await?;
+    let operator = member(&gate, OPERATOR).await.map_err(failed)?;
+    let case = simulator.open(&gate, &operator, &name).await.map_err(failed)?;
+    Ok(Json(demo.with(&name, |running| {
+        running.case = case;
+        running.view()
+    })?))
+}

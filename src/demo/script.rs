@@ -1,0 +1,39 @@
+//! A scripted agent. It has an agent's rights and no more, so a person must still decide each of its proposals.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use countersign_kernel::{Answer, AnswerStatus, CaseId, ProposalStatus};
+use serde_json::Value;
+
+use super::{AGENT, member};
+use crate::gate::{Gate, Submission};
+
+/// The pause before each call, so that a person can follow.
+const PACE: Duration = Duration::from_millis(900);
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+pub struct Script {
+    pub gate: Gate,
+    pub case: CaseId,
+}
+
+impl Script {
+    /// Calls a tool and waits for people to decide. A held grant comes back as `approved`.
+    pub async fn call(&self, tool: &str, args: Value) -> Result<Answer> {
+        self.call_waiting(tool, args, PATIENCE).await
+    }
+
+    pub async fn call_waiting(&self, tool: &str, args: Value, wait: Duration) -> Result<Answer> {
+        tokio::time::sleep(PACE).await;
+        let agent = member(&self.gate, AGENT).await?;
+        Ok(self.gate.call(Submission::call(&agent, &self.case, tool, args), wait).await?.answer)
+    }
+
+    /// The result of a call that must end `done`. Any other end, such as a rejection, stops the script.
+    pub async fn done(&self, tool: &str, args: Value) -> Result<Value> {
+        let answer = self.call(tool, args).await?;
+        ensure!(answer.status == AnswerStatus::Of(ProposalStatus::Done), "{}", answer.message);
+        Ok(answer.result.unwrap_or_default())
+    }
+}

@@ -1,0 +1,18 @@
+//! The HTTP API under `/api/v1`.
+
+mod cases;
+mod events;
+mod proposals;
+mod session;
+
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    let mut routes = Routes::default();
+    session::add_to(&mut routes);
+    cases::add_to(&mut routes);
+    proposals::add_to(&mut routes);
+    events::add_to(&mut routes);
+    crate::demo::add_to(&mut routes);
+    routes
+}

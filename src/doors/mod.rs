@@ -1,0 +1,32 @@
+//! The ways in. A door translates between a protocol and the gate, and holds no rules of its own.
+
+pub mod api;
+pub mod auth;
+pub mod body;
+mod console;
+pub mod error;
+mod origin;
+pub mod routes;
+
+use axum::{Router, extract::State, http::StatusCode, middleware, routing::get};
+
+use crate::gate::Gate;
+
+pub fn router(gate: Gate, api: routes::Routes) -> Router {
+    Router::new()
+        .nest("/api/v1", api.into_router())
+        .route("/sign-in", get(auth::sign_in))
+        .fallback(console::serve)
+        .layer(middleware::from_fn_with_state(gate.clone(), origin::guard))
+        // A load balancer asks these by address, so they stand outside the check of `Host`.
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .with_state(gate)
+}
+
+async fn ready(State(gate): State<Gate>) -> (StatusCode, &'static str) {
+    if gate.store.is_failing() || gate.store.meta("format").await.is_err() {
+        return (StatusCode::SERVICE_UNAVAILABLE, "the store is failing\n");
+    }
+    (StatusCode::OK, "ready\n")
+}

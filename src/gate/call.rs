@@ -1,0 +1,83 @@
+//! A tool call from end to end, as every door makes it: submit, wait for a bounded time, answer.
+
+use std::time::Duration;
+
+use countersign_kernel::{
+    Actor, Answer, Answering, CaseId, Command, ProposalId, ProposalStatus, Refusal, playbook::Builtin,
+};
+use tokio::time::Instant;
+
+use super::{Gate, GateError, Submission, cases::Folded, submit::Submitted};
+
+pub struct Answered {
+    pub answer: Answer,
+    /// The result as its target wrote it, where the operation kept that.
+    pub raw: Option<String>,
+}
+
+impl Gate {
+    /// Waits up to `wait` for people. A run that needs no more of them is waited for to its end.
+    ///
+    /// Dropping this future loses nothing: the proposal lives on, and the same call sent again collects its answer.
+    pub async fn call(&self, submission: Submission, wait: Duration) -> Result<Answered, GateError> {
+        let (actor, case) = (submission.actor.clone(), submission.case.clone());
+        let tool = match &submission.command {
+            Command::Call { tool, .. } => tool.clone(),
+            _ => String::new(),
+        };
+        let reply = match self.submit(submission).await {
+            Ok(Submitted::Proposal(proposal)) => return self.collect(&actor, &case, &proposal, &tool, wait).await,
+            Ok(Submitted::Called(reply)) => Ok(reply),
+            Ok(Submitted::Recorded) => Ok(countersign_kernel::Outcome::done(serde_json::Value::Null).into()),
+            Err(GateError::Refused(refusal)) => Err(refusal),
+            Err(error) => return Err(error),
+        };
+        let held = self.hold(&actor, &case).await?;
+        let answering = self.answering(&held, &actor);
+        Ok(match reply {
+            Ok(reply) => Answered { answer: answering.called(&tool, reply.outcome), raw: reply.raw },
+            Err(refusal) => Answered { answer: answering.refused(refusal), raw: None },
+        })
+    }
+
+    async fn collect(
+        &self,
+        actor: &Actor,
+        case: &CaseId,
+        id: &ProposalId,
+        tool: &str,
+        wait: Duration,
+    ) -> Result<Answered, GateError> {
+        let (mut watch, until) = (self.watch(case), Instant::now() + wait);
+        let (mut answer, has_run, undelivered) = loop {
+            let held = self.hold(actor, case).await?;
+            let proposal = held.case.proposals.get(id).ok_or_else(|| Refusal::not_found("proposal", id))?;
+            let builtin = held.playbook.tools.get(tool).and_then(|tool| tool.builtin);
+            let to_the_end = proposal.status != ProposalStatus::Pending
+                && (builtin == Some(Builtin::Execute) || proposal.seats.is_empty());
+            let patient = builtin != Some(Builtin::GetProposal) && (to_the_end || Instant::now() < until);
+            if !(proposal.is_in_progress() && patient) || self.stopping.is_cancelled() {
+                let undelivered = proposal.status.is_final() && !proposal.delivered && proposal.by.name == actor.name;
+                break (self.answering(&held, actor).proposal(proposal), proposal.outcome.is_some(), undelivered);
+            }
+            drop(held);
+            tokio::select! {
+                () = watch.changed() => {}
+                () = tokio::time::sleep_until(until), if !to_the_end => {}
+                () = self.stopping.cancelled() => {}
+            }
+        };
+        let raw = if has_run { self.store.result(id).await? } else { None };
+        if answer.result.as_ref().is_some_and(|result| result.get("abridged").is_some()) {
+            answer.result = raw.as_deref().and_then(|whole| serde_json::from_str(whole).ok()).or(answer.result);
+        }
+        if undelivered {
+            self.submit(Submission::new(actor, case, Command::Deliver { proposal: id.clone() })).await?;
+        }
+        Ok(Answered { answer, raw })
+    }
+
+    fn answering<'a>(&'a self, folded: &'a Folded, actor: &'a Actor) -> Answering<'a> {
+        Answering { playbook: &folded.playbook, case: &folded.case, actor, now: folded.now(), base: &self.url }
+    }
+}

@@ -1,0 +1,188 @@
+//! Cases held in memory. Each is the fold of its log, behind a lock under which decisions are made one at a time.
+//! Forgetting one is always safe: it is folded again when it is next needed.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use countersign_kernel::{Actor, Case, CaseId, Event, Playbook, ProposalId, Refusal, Time, yaml::Source};
+use countersign_receipt::{Chain, Record};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, watch};
+
+use super::{Gate, GateError, may_read};
+use crate::{clock, config::Deployment, store::StoreError, view::Card};
+
+const RECORDS_PER_READ: u32 = 1000;
+const CASES_KEPT: usize = 1024;
+/// How often a waiter looks at a shared store, where another replica's change wakes nobody here.
+const POLL: Duration = Duration::from_millis(50);
+
+pub struct Folded {
+    pub playbook: Arc<Playbook>,
+    pub case: Case,
+    pub chain: Chain,
+    /// The deployment that the case's bindings were last compared with.
+    pub(super) deployment: Weak<Deployment>,
+    /// A commit failed, or a fold was cut short, so this may differ from the store and must be folded anew.
+    pub(super) damaged: bool,
+}
+
+impl Folded {
+    /// The clock's time, or the last record's if the clock has gone back.
+    pub fn now(&self) -> Time {
+        clock::now().max(self.case.updated)
+    }
+}
+
+/// A locked case. Nothing else happens in that case until this is dropped, so hold it across no slow step.
+pub type Held = OwnedMappedMutexGuard<Option<Folded>, Folded>;
+
+#[derive(Default)]
+struct Slot {
+    folded: Arc<tokio::sync::Mutex<Option<Folded>>>,
+    changed: watch::Sender<()>,
+}
+
+#[derive(Default)]
+pub(super) struct Cases {
+    slots: Mutex<HashMap<CaseId, Slot>>,
+    /// Compiled playbooks by their text, since many cases share one.
+    playbooks: Mutex<HashMap<String, Weak<Playbook>>>,
+}
+
+impl Cases {
+    fn slot<T>(&self, id: &CaseId, take: impl FnOnce(&Slot) -> T) -> T {
+        let mut slots = self.slots.lock();
+        match slots.get(id) {
+            Some(slot) => take(slot),
+            None => take(slots.entry(id.clone()).or_default()),
+        }
+    }
+
+    pub(super) fn wake(&self, id: &CaseId) {
+        self.slot(id, |slot| slot.changed.send_replace(()));
+    }
+
+    /// Forgets every case that is not in use, once there are too many.
+    pub(super) fn trim(&self) {
+        let mut slots = self.slots.lock();
+        if slots.len() > CASES_KEPT {
+            slots.retain(|_, slot| Arc::strong_count(&slot.folded) > 1 || slot.changed.receiver_count() > 0);
+            self.playbooks.lock().retain(|_, playbook| playbook.strong_count() > 0);
+        }
+    }
+}
+
+/// Waits for one case to change.
+pub struct Watch {
+    changed: watch::Receiver<()>,
+    polls: bool,
+}
+
+impl Watch {
+    /// Returns when the case may have changed since the last return. Look at the case to learn whether it has.
+    pub async fn changed(&mut self) {
+        tokio::select! {
+            _ = self.changed.changed() => {}
+            () = tokio::time::sleep(POLL), if self.polls => {}
+        }
+    }
+}
+
+impl Gate {
+    /// Start this before looking at the case, so that no change falls between the look and the wait.
+    pub fn watch(&self, id: &CaseId) -> Watch {
+        Watch { changed: self.cases.slot(id, |slot| slot.changed.subscribe()), polls: self.store.is_shared() }
+    }
+
+    /// A case for an actor who may read it.
+    pub async fn read(&self, actor: &Actor, id: &CaseId) -> Result<Held, GateError> {
+        let held = self.case(actor, id).await?;
+        may_read(actor)?;
+        Ok(held)
+    }
+
+    /// A case of the actor's tenant, whatever their roles, with its bindings brought up to date.
+    pub async fn case(&self, actor: &Actor, id: &CaseId) -> Result<Held, GateError> {
+        let held = self.hold(actor, id).await?;
+        if held.deployment.as_ptr() == Arc::as_ptr(&self.deployment()) {
+            return Ok(held);
+        }
+        drop(held);
+        self.rebind(actor, id).await?;
+        self.hold(actor, id).await
+    }
+
+    pub async fn case_of(&self, actor: &Actor, proposal: &ProposalId) -> Result<CaseId, GateError> {
+        Ok(self
+            .store
+            .case_of(&actor.tenant, proposal)
+            .await?
+            .ok_or_else(|| Refusal::not_found("proposal", proposal))?)
+    }
+
+    pub async fn card(&self, actor: &Actor, case: &CaseId, id: &ProposalId) -> Result<Card, GateError> {
+        let held = self.read(actor, case).await?;
+        let proposal = held.case.proposals.get(id).ok_or_else(|| Refusal::not_found("proposal", id))?;
+        Ok(Card::new(&held.playbook, &held.case, proposal, &self.url))
+    }
+
+    /// Locks a case and brings it level with the store. Another tenant's case is as absent as one that never was.
+    pub(super) async fn hold(&self, actor: &Actor, id: &CaseId) -> Result<Held, GateError> {
+        let mut guard = self.cases.slot(id, |slot| Arc::clone(&slot.folded)).lock_owned().await;
+        let is_known = guard.as_ref().is_some_and(|folded| !folded.damaged);
+        if !is_known {
+            *guard = None;
+            // A case that was forgotten may still have records in the writer's queue.
+            self.store.flush().await?;
+        }
+        if !is_known || self.store.is_shared() {
+            loop {
+                let from = guard.as_ref().map_or(0, |folded| folded.chain.length);
+                let records = self.store.records(id, from, RECORDS_PER_READ).await?;
+                records.iter().try_for_each(|record| self.fold(&mut guard, record))?;
+                if records.len() < RECORDS_PER_READ as usize {
+                    break;
+                }
+            }
+            guard.iter_mut().for_each(|folded| folded.damaged = false);
+        }
+        OwnedMutexGuard::try_map(guard, |folded| folded.as_mut().filter(|folded| folded.case.tenant == actor.tenant))
+            .map_err(|_| Refusal::not_found("case", id).into())
+    }
+
+    fn fold(&self, slot: &mut Option<Folded>, record: &Record) -> Result<(), StoreError> {
+        let (header, body) = (record.read_header()?, record.read_body()?);
+        let damaged = |what: &str| StoreError::Failed(format!("record {} of case {} {what}", header.seq, header.case));
+        if slot.is_none() {
+            let Some(Event::Opened(opening)) = body.as_ref().map(|body| &body.event) else {
+                return Err(damaged("does not open it"));
+            };
+            let playbook = self.playbook(&opening.playbook)?;
+            let (case, chain) = (Case::new(&playbook, opening, header.at), Chain::new(header.case.clone()));
+            *slot = Some(Folded { playbook, case, chain, deployment: Weak::new(), damaged: true });
+        }
+        let Some(folded) = slot.as_mut().filter(|folded| folded.chain.head == header.prev) else {
+            return Err(damaged("does not follow the one before"));
+        };
+        if let Some(body) = body {
+            folded.case.evolve(&body.event, header.at);
+        }
+        folded.chain.follow(record);
+        Ok(())
+    }
+
+    fn playbook(&self, text: &str) -> Result<Arc<Playbook>, StoreError> {
+        let current = self.deployment().playbooks.values().find(|playbook| playbook.text == text).cloned();
+        if let Some(playbook) = current.or_else(|| self.cases.playbooks.lock().get(text)?.upgrade()) {
+            return Ok(playbook);
+        }
+        let playbook = Playbook::load(&Source::new("the case's playbook", text));
+        let playbook = Arc::new(playbook.map_err(|error| StoreError::Failed(error.to_string()))?);
+        self.cases.playbooks.lock().insert(text.to_owned(), Arc::downgrade(&playbook));
+        Ok(playbook)
+    }
+}

@@ -1,0 +1,131 @@
+//! The gate: the kernel's decisions joined to the log and to real systems.
+//!
+//! [`Gate::submit`] is the only way to change a case, and it records what it decides before anything follows from it.
+//! The other methods open cases, read them, or wait for them.
+
+mod call;
+mod cases;
+mod deadlines;
+mod executor;
+mod open;
+mod submit;
+
+use std::{sync::Arc, time::Duration};
+
+use countersign_kernel::{Actor, CaseId, Refusal, refusal::NOT_ALLOWED};
+pub use executor::Claim;
+use parking_lot::RwLock;
+pub use submit::Submission;
+use tokio::sync::broadcast;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    config::Deployment,
+    data_folder::DataFolder,
+    identity::Identity,
+    store::{Store, StoreError},
+};
+
+/// How long a stopping gate lets running effects finish. Any still running then are killed and become `unknown`.
+const DRAIN: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum GateError {
+    /// The gate works, and says no.
+    #[error("{}", .0.message)]
+    Refused(Refusal),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<Refusal> for GateError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<serde_json::Error> for GateError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+/// Says that a case has new records. It is a wake-up, and carries nothing to act on.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub tenant: String,
+    pub case: CaseId,
+}
+
+#[derive(Clone)]
+pub struct Gate(Arc<Parts>);
+
+pub struct Parts {
+    pub store: Store,
+    pub identity: Identity,
+    pub data: DataFolder,
+    /// The public address, with no slash at its end.
+    pub url: String,
+    /// Cancelled when the gate begins to stop. Whatever waits or streams must end then.
+    pub stopping: CancellationToken,
+    deployment: RwLock<Arc<Deployment>>,
+    cases: cases::Cases,
+    changes: broadcast::Sender<Change>,
+    tasks: TaskTracker,
+}
+
+impl std::ops::Deref for Gate {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Gate {
+    /// Also starts applying deadlines, those that passed while no gate ran included.
+    pub fn start(store: Store, data: DataFolder, deployment: Deployment, url: String) -> Self {
+        let gate = Self(Arc::new(Parts {
+            identity: Identity::new(store.clone()),
+            store,
+            data,
+            url,
+            stopping: CancellationToken::new(),
+            deployment: RwLock::new(Arc::new(deployment)),
+            cases: cases::Cases::default(),
+            changes: broadcast::channel(1024).0,
+            tasks: TaskTracker::new(),
+        }));
+        tokio::spawn(gate.clone().keep_deadlines());
+        gate
+    }
+
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        if tokio::time::timeout(DRAIN, self.tasks.wait()).await.is_err() {
+            tracing::warn!("stopping with work under way; an effect that is cut short will be `unknown`");
+        }
+        if !matches!(tokio::time::timeout(Duration::from_secs(2), self.store.flush()).await, Ok(Ok(()))) {
+            tracing::error!("the last records of calls that changed nothing could not be written");
+        }
+    }
+
+    pub fn deployment(&self) -> Arc<Deployment> {
+        Arc::clone(&self.deployment.read())
+    }
+
+    /// The changes that this process makes. On a shared store, other replicas' changes must be polled for.
+    pub fn changes(&self) -> broadcast::Receiver<Change> {
+        self.changes.subscribe()
+    }
+}
+
+/// Reading cases takes a role, and `reporter` is not enough.
+pub fn may_read(actor: &Actor) -> Result<(), Refusal> {
+    if actor.may_read() || actor.is_gate() {
+        return Ok(());
+    }
+    let message = format!("{} holds no role that may read cases.", actor.name);
+    Err(Refusal::new(NOT_ALLOWED, message, "Use a token with a role such as `operator`."))
+}

@@ -1,0 +1,92 @@
+//! Opens cases. However many deliveries of one alert race, they meet in one case.
+
+use std::sync::Arc;
+
+use countersign_kernel::{Actor, Case, CaseId, Digest, Event, Playbook, Refusal, yaml::nearest};
+use countersign_receipt::{Body, Chain};
+use serde_json::Value;
+
+use super::{Change, Gate, GateError, deadlines};
+use crate::{
+    clock, random,
+    store::{Append, Durability, Series, StoreError},
+    view::CaseSummary,
+};
+
+impl Gate {
+    pub fn playbook_named(&self, name: &str) -> Result<Arc<Playbook>, Refusal> {
+        let deployment = self.deployment();
+        let names = || deployment.playbooks.keys().map(String::as_str);
+        deployment.playbooks.get(name).cloned().ok_or_else(|| Refusal {
+            hint: nearest(name, names())
+                .map_or_else(|| "Use one of `alternatives`.".to_owned(), |other| format!("Did you mean `{other}`?")),
+            alternatives: names().map(Value::from).collect(),
+            ..Refusal::not_found("playbook", name)
+        })
+    }
+
+    pub async fn open(&self, actor: &Actor, playbook: &Playbook, input: &Value) -> Result<CaseId, GateError> {
+        let id = CaseId::derive(&[&random::nonce()]);
+        self.open_as(&id, actor, playbook, input, None).await?;
+        Ok(id)
+    }
+
+    /// The open case for an outside thing that `key` names, such as an alert group, if there is one.
+    pub async fn find(&self, tenant: &str, playbook: &str, key: &str) -> Result<Option<CaseId>, GateError> {
+        let latest = self.store.latest(&series(tenant, playbook, key)).await?;
+        Ok(latest.and_then(|(id, _, is_open)| is_open.then_some(id)))
+    }
+
+    /// As [`Gate::find`], opening a case where there is none or the last is closed.
+    pub async fn find_or_open(
+        &self,
+        actor: &Actor,
+        playbook: &Playbook,
+        key: &str,
+        input: &Value,
+    ) -> Result<CaseId, GateError> {
+        let name = series(&actor.tenant, &playbook.name, key);
+        let generation = match self.store.latest(&name).await? {
+            Some((id, _, true)) => return Ok(id),
+            Some((_, generation, false)) => generation + 1,
+            None => 0,
+        };
+        let id = CaseId::derive(&[name.as_str(), &generation.to_string()]);
+        match self.open_as(&id, actor, playbook, input, Some(Series { name, generation })).await {
+            Ok(()) | Err(GateError::Store(StoreError::Conflict)) => Ok(id),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn open_as(
+        &self,
+        id: &CaseId,
+        actor: &Actor,
+        playbook: &Playbook,
+        input: &Value,
+        series: Option<Series>,
+    ) -> Result<(), GateError> {
+        let (bindings, now) = (self.deployment().operations.bindings(playbook), clock::now());
+        let opening = countersign_kernel::open(playbook, id.clone(), actor, input, bindings)?;
+        let case = Case::new(playbook, &opening, now);
+        let body = Body { salt: random::nonce(), cause: None, event: Event::Opened(Box::new(opening)) };
+        let append = Append {
+            tenant: actor.tenant.clone(),
+            summary: CaseSummary::new(playbook, &case),
+            series,
+            due: deadlines::due(playbook, &case, now),
+            first_seq: 0,
+            records: vec![Chain::new(id.clone()).push(now, actor, &body)?],
+            proposals: Vec::new(),
+            result: None,
+        };
+        self.store.append(vec![append], Durability::Now).await?;
+        // An error means only that nobody listens.
+        let _ = self.changes.send(Change { tenant: actor.tenant.clone(), case: id.clone() });
+        Ok(())
+    }
+}
+
+fn series(tenant: &str, playbook: &str, key: &str) -> Digest {
+    Digest::of("countersign/series/1", &[tenant, playbook, key])
+}

@@ -1,0 +1,251 @@
+//! The only way to change a case: lock it, ask the kernel, fetch what the kernel asks for, append what it decides.
+//!
+//! Nothing slow happens under the lock but the commit. An observation or a look-up releases it, and the kernel then
+//! decides again on the state as it is by then.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use countersign_kernel::{
+    Actor, CaseId, Cause, Command, Decision, Event, Observation, ProposalId, Refusal, Time, decide, json::abridge,
+};
+use countersign_receipt::Body;
+use futures_util::{FutureExt as _, future::BoxFuture};
+
+use super::{Change, Gate, GateError, cases::Held, deadlines};
+use crate::{
+    config::Deployment,
+    operations::Reply,
+    random,
+    store::{Append, Durability, StoreError},
+    view::CaseSummary,
+};
+
+/// The most of an argument or a result that is recorded where no decision depends on it, in bytes.
+pub(super) const RECORDED: usize = 16 << 10;
+/// How often one command may be decided again, after an observation, a look-up or a conflict.
+const ROUNDS: usize = 200;
+
+pub struct Submission {
+    pub actor: Actor,
+    pub case: CaseId,
+    pub command: Command,
+    /// With [`Command::Finish`]: the whole result, kept beside the log for the caller to collect.
+    pub(super) result: Option<String>,
+}
+
+impl Submission {
+    pub fn new(actor: &Actor, case: &CaseId, command: Command) -> Self {
+        Self { actor: actor.clone(), case: case.clone(), command, result: None }
+    }
+
+    pub fn call(actor: &Actor, case: &CaseId, tool: &str, args: serde_json::Value) -> Self {
+        Self::new(actor, case, Command::Call { tool: tool.to_owned(), args })
+    }
+}
+
+#[derive(Debug)]
+pub enum Submitted {
+    /// A call that needed no proposal has ended.
+    Called(Reply),
+    /// The command made, joined or changed this proposal.
+    Proposal(ProposalId),
+    Recorded,
+}
+
+impl Gate {
+    /// Runs as a task of its own, so a client that goes away cannot stop it between a commit and what must follow.
+    /// A refusal is recorded too, unless it is of the gate's own command.
+    pub fn submit(&self, submission: Submission) -> BoxFuture<'static, Result<Submitted, GateError>> {
+        let task = self.tasks.spawn(self.clone().decide(submission));
+        task.map(|joined| joined.unwrap_or_else(|error| Err(StoreError::Failed(error.to_string()).into()))).boxed()
+    }
+
+    /// Tells a case of a change in the deployment's operations, before anything is shown or decided under the old ones.
+    pub(super) async fn rebind(&self, actor: &Actor, id: &CaseId) -> Result<(), GateError> {
+        self.submit(Submission::new(&Actor::gate(&actor.tenant), id, Command::Tick)).await.map(drop)
+    }
+
+    async fn decide(self, submission: Submission) -> Result<Submitted, GateError> {
+        let Submission { actor, case: id, command, result } = submission;
+        if self.store.is_failing() && matches!(command, Command::Call { .. }) {
+            return Err(StoreError::Failed("earlier records are still waiting to be written".to_owned()).into());
+        }
+        let mut cause = Cause::new(actor, command, random::nonce(), self.deployment().config.proof);
+        for _ in 0..ROUNDS {
+            match self.round(&id, &mut cause, result.as_deref()).await {
+                Ok(Some(submitted)) => return Ok(submitted),
+                Ok(None) => {}
+                Err(GateError::Store(StoreError::Conflict)) => cause.actors = None,
+                Err(error) => return Err(error),
+            }
+        }
+        let message = "The case is changing too fast for this to be decided.";
+        Err(Refusal::new("BUSY", message, "Nothing happened. Send it again.").into())
+    }
+
+    /// `None` means that the cause has a new stamp, or the case has moved on, and the kernel must be asked again.
+    async fn round(
+        &self,
+        id: &CaseId,
+        cause: &mut Cause,
+        result: Option<&str>,
+    ) -> Result<Option<Submitted>, GateError> {
+        let deployment = self.deployment();
+        let mut held = self.hold(&cause.actor, id).await?;
+        self.follow_deployment(&mut held, &deployment).await?;
+        let (now, tenant) = (held.now(), held.case.tenant.clone());
+        let decision = match decide(&held.playbook, &held.case, cause, now) {
+            Ok(decision) => decision,
+            Err(refusal) => {
+                if !cause.actor.is_gate() {
+                    let refused = vec![Event::Refused { refusal: refusal.clone() }];
+                    self.commit(&mut held, &abridged(cause), refused, now, None).await?;
+                }
+                return Err(refusal.into());
+            }
+        };
+        match decision {
+            Decision::Join(proposal) => Ok(Some(Submitted::Proposal(proposal))),
+            Decision::Record(events) => {
+                let submitted = match events.first() {
+                    Some(Event::Called { outcome, .. }) => Submitted::Called(outcome.clone().into()),
+                    first => first.and_then(Event::proposal).cloned().map_or(Submitted::Recorded, Submitted::Proposal),
+                };
+                let granted = events.iter().find_map(|event| match event {
+                    Event::Granted { proposal, digest, held: false, .. } => {
+                        Some(Command::Claim { proposal: proposal.clone(), digest: digest.clone() })
+                    }
+                    _ => None,
+                });
+                self.commit(&mut held, cause, events, now, result).await?;
+                // A crash here leaves a grant with no claim, which the case's due time brings back to the gate.
+                if let Some(claim) = granted {
+                    self.submit_unattended(Submission::new(&Actor::gate(&tenant), id, claim));
+                }
+                Ok(Some(submitted))
+            }
+            Decision::Run(events, proposal, request) => {
+                // If this returns an error the claim may still have landed. Nothing runs, and it becomes `unknown`.
+                self.commit(&mut held, cause, events, now, None).await?;
+                self.execute(deployment, proposal.clone(), self.operation_call(&tenant, id, *request));
+                Ok(Some(Submitted::Proposal(proposal)))
+            }
+            Decision::Relay(relay, request) => {
+                drop(held);
+                let call = self.operation_call(&tenant, id, *request);
+                Ok(Some(Submitted::Called(self.relay(&deployment, &cause.actor, *relay, call).await?)))
+            }
+            Decision::Observe(requests) => {
+                let effects = held.case.effects;
+                drop(held);
+                let replies = self.observe(&tenant, id, requests).await;
+                (cause.observation, cause.actors) = (Some(Observation { effects, replies }), None);
+                Ok(None)
+            }
+            Decision::LookUp(names) => {
+                drop(held);
+                let mut actors = BTreeMap::new();
+                for name in names {
+                    actors.extend(self.identity.actor(&name).await?.map(|actor| (name, actor)));
+                }
+                cause.actors = Some(actors);
+                Ok(None)
+            }
+            Decision::Later => {
+                let (mut watch, effects) = (self.watch(id), held.case.effects);
+                drop(held);
+                while self.hold(&cause.actor, id).await?.case.effects == effects {
+                    watch.changed().await;
+                }
+                cause.actors = None;
+                Ok(None)
+            }
+        }
+    }
+
+    /// For the gate's own commands, whose refusal concerns nobody.
+    pub(super) fn submit_unattended(&self, submission: Submission) {
+        let (case, submitted) = (submission.case.clone(), self.submit(submission));
+        tokio::spawn(async move {
+            if let Err(GateError::Store(error)) = submitted.await {
+                tracing::error!(%case, "{error}");
+            }
+        });
+    }
+
+    async fn follow_deployment(&self, held: &mut Held, deployment: &Arc<Deployment>) -> Result<(), GateError> {
+        if held.deployment.as_ptr() == Arc::as_ptr(deployment) {
+            return Ok(());
+        }
+        let tools = || held.playbook.tools.values();
+        if tools().any(|tool| tool.builtin.is_none() && tool.is_in(&held.case.phase)) {
+            let command = Command::Rebind { bindings: deployment.operations.bindings(&held.playbook) };
+            let (cause, now) = (
+                Cause::new(Actor::gate(&held.case.tenant), command, random::nonce(), deployment.config.proof),
+                held.now(),
+            );
+            if let Decision::Record(events) = decide(&held.playbook, &held.case, &cause, now)? {
+                self.commit(held, &cause, events, now, None).await?;
+            }
+        }
+        held.deployment = Arc::downgrade(deployment);
+        Ok(())
+    }
+
+    /// Appends one decision. If it may not have landed, the case is forgotten and will be folded from the store.
+    async fn commit(
+        &self,
+        held: &mut Held,
+        cause: &Cause,
+        events: Vec<Event>,
+        now: Time,
+        result: Option<&str>,
+    ) -> Result<(), GateError> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let grants_nothing = events.iter().all(|event| matches!(event, Event::Called { .. } | Event::Refused { .. }));
+        let durability = if grants_nothing && !cause.actor.is_person() { Durability::Soon } else { Durability::Now };
+        let (first_seq, mut records, mut touched) = (held.chain.length, Vec::new(), Vec::new());
+        held.damaged = true;
+        for event in events {
+            held.case.evolve(&event, now);
+            touched.extend(event.proposal().filter(|id| !touched.contains(*id)).cloned());
+            let body = Body { salt: random::nonce(), cause: records.is_empty().then(|| cause.clone()), event };
+            records.push(held.chain.push(now, &cause.actor, &body)?);
+        }
+        let proposals = touched.iter().filter_map(|id| held.case.proposals.get(id));
+        let append = Append {
+            tenant: held.case.tenant.clone(),
+            summary: CaseSummary::new(&held.playbook, &held.case),
+            series: None,
+            due: deadlines::due(&held.playbook, &held.case, now),
+            first_seq,
+            records,
+            proposals: proposals.map(|proposal| (proposal.id.clone(), proposal.status, proposal.created)).collect(),
+            result: cause.command.proposal().cloned().zip(result.map(str::to_owned)),
+        };
+        self.store.append(vec![append], durability).await?;
+        held.damaged = false;
+        self.cases.wake(&held.case.id);
+        // An error means only that nobody listens.
+        let _ = self.changes.send(Change { tenant: held.case.tenant.clone(), case: held.case.id.clone() });
+        Ok(())
+    }
+}
+
+/// A refused command is recorded without the bulk of its arguments, so that refusals cannot fill the disk quickly.
+fn abridged(cause: &Cause) -> Cause {
+    let mut cause = cause.clone();
+    match &mut cause.command {
+        Command::Call { tool: text, args } => {
+            (*text, *args) = (countersign_kernel::json::cut(text, 256), abridge(args, RECORDED))
+        }
+        Command::Edit { args, .. } | Command::Report { data: args, .. } => *args = abridge(args, RECORDED),
+        Command::Reject { reason: text, .. } | Command::Resolve { note: text, .. } => {
+            *text = countersign_kernel::json::cut(text, RECORDED)
+        }
+        _ => {}
+    }
+    cause
+}

@@ -1,0 +1,86 @@
+//! Starts programs with no shell and with only the environment that was named, each in a process group of its own so
+//! that stopping it stops what it started.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::{ExitStatus, Stdio},
+};
+
+use countersign_kernel::yaml::Problem;
+use indexmap::IndexMap;
+use tokio::process::{Child, Command};
+
+use crate::config::Secrets;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Program {
+    /// As it was written, for messages.
+    pub name: String,
+    path: PathBuf,
+    args: Vec<String>,
+    env: Vec<(String, String)>,
+    folder: PathBuf,
+}
+
+impl Program {
+    /// Problems have paths under `command` and `env`.
+    pub fn new(
+        words: &[String],
+        env: &IndexMap<String, String>,
+        folder: &Path,
+        secrets: &mut Secrets,
+    ) -> Result<Self, Problem> {
+        let Some((name, args)) = words.split_first() else {
+            return Err(
+                Problem::at(&["command"], "`command` needs a program").help("write it as in `[./script, argument]`")
+            );
+        };
+        let mut expand = |path: &[&str], text: &str| secrets.expand(text).map_err(|problem| problem.under(path));
+        let args = args.iter().enumerate().map(|(index, word)| expand(&["command", &(index + 1).to_string()], word));
+        let args = args.collect::<Result<_, _>>()?;
+        let env = env
+            .iter()
+            .map(|(key, value)| Ok((key.clone(), expand(&["env", key], value)?)))
+            .collect::<Result<_, _>>()?;
+        let path = if name.contains(['/', '\\']) { folder.join(name) } else { name.into() };
+        Ok(Self { name: name.clone(), path, args, env, folder: folder.to_owned() })
+    }
+
+    /// All three streams are piped.
+    pub fn spawn(&self) -> io::Result<Running> {
+        let mut command = Command::new(&self.path);
+        command.args(&self.args).current_dir(&self.folder).env_clear();
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(self.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        #[cfg(unix)]
+        command.process_group(0);
+        let child = command.spawn()?;
+        Ok(Running { group: child.id(), child })
+    }
+}
+
+/// Dropping this kills the program's whole process group, unless it was [`Running::finish`]ed.
+pub struct Running {
+    pub child: Child,
+    group: Option<u32>,
+}
+
+impl Running {
+    /// Waits for the program to exit, and leaves alone whatever it started: a restart script may mean that to stay.
+    pub async fn finish(&mut self) -> io::Result<ExitStatus> {
+        let status = self.child.wait().await?;
+        self.group = self.group.filter(|_| status.code().is_none());
+        Ok(status)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(group) = self.group.and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
+            // This fails only when the group is already gone.
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+    }
+}

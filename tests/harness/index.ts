@@ -1,0 +1,5 @@
+export * from './client';
+export * from './gates';
+export * from './site';
+export * from './target';
+export * from './wait';

@@ -1,0 +1,134 @@
+// Runs the real binary in a scratch folder. Whatever a test starts here is stopped and removed when that test ends.
+import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+import { Client } from './client';
+import { freePort, until } from './wait';
+
+export const inProject = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
+export const fixture = (name: string) => inProject(`tests/fixtures/${name}`);
+export const binary = process.env.COUNTERSIGN ?? inProject('target/debug/countersign');
+
+export interface Run {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export class Site {
+  readonly dir = fs.mkdtempSync(path.join(os.tmpdir(), 'countersign-test-'));
+  readonly gates: Gate[] = [];
+  readonly env: Record<string, string>;
+  flags = ['--config', this.path('countersign.yaml'), '--data', this.path('data')];
+
+  /** `config` is written as `countersign.yaml`, with `proof: login` unless it says otherwise. */
+  constructor(config: object = {}, env: Record<string, string> = {}) {
+    this.env = { PATH: process.env.PATH ?? '', HOME: this.dir, ...env };
+    this.configure(config);
+    onTestFinished(async () => {
+      await Promise.all(this.gates.map((gate) => gate.stop()));
+      fs.rmSync(this.dir, { recursive: true, force: true });
+    });
+  }
+
+  configure(config: object) {
+    this.write('countersign.yaml', JSON.stringify({ proof: 'login', ...config }, null, 2));
+  }
+
+  path(name: string) {
+    return path.join(this.dir, name);
+  }
+
+  write(name: string, text: string) {
+    fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
+    fs.writeFileSync(this.path(name), text);
+    return this.path(name);
+  }
+
+  read(name: string) {
+    return fs.readFileSync(this.path(name), 'utf8');
+  }
+
+  /** What the fixtures really did, by their own record. */
+  effects() {
+    return fs.existsSync(this.path('effects.log')) ? this.read('effects.log').split('\n').filter(Boolean) : [];
+  }
+
+  cli(args: string[], { input = '', env = {} }: { input?: string; env?: Record<string, string> } = {}): Promise<Run> {
+    return new Promise((resolve) => {
+      const options = { cwd: this.dir, env: { ...this.env, ...env }, timeout: 60_000, maxBuffer: 64 << 20 };
+      const child = execFile(binary, args, options, (_, stdout, stderr) => resolve({ status: child.exitCode ?? -1, stdout, stderr }));
+      child.stdin?.on('error', () => {}).end(input);
+    });
+  }
+
+  /** Runs a command on this site's configuration and data, and gives what it printed. */
+  async must(...args: string[]) {
+    const run = await this.cli([...args, ...this.flags]);
+    if (run.status !== 0) throw new Error(`countersign ${args.join(' ')} failed: ${run.stderr}`);
+    return run.stdout.trim();
+  }
+
+  token(name: string, ...options: string[]) {
+    return this.must('token', 'create', name, ...options);
+  }
+
+  async start(args = ['serve', ...this.flags]) {
+    const gate = new Gate(this, args, await freePort());
+    this.gates.push(gate);
+    return gate.start();
+  }
+
+  /** Starts a gate with the person `olga`, an operator, and the agent `bot` that she sponsors. */
+  async startWithPeople() {
+    const [operator, agent] = [await this.token('olga', '--role', 'operator'), await this.token('bot', '--sponsor', 'olga')];
+    const gate = await this.start();
+    return { site: this, gate, operator: gate.as(operator), agent: gate.as(agent) };
+  }
+}
+
+export class Gate {
+  readonly url: string;
+  stdout = '';
+  stderr = '';
+  child!: ChildProcessWithoutNullStreams;
+  private exited!: Promise<unknown>;
+
+  constructor(
+    readonly site: Site,
+    private readonly args: string[],
+    readonly port: number,
+  ) {
+    this.url = `http://localhost:${port}`;
+  }
+
+  /** Also starts it again, on the same port, after `stop`. */
+  async start() {
+    this.child = spawn(binary, [...this.args, '--listen', `127.0.0.1:${this.port}`], { cwd: this.site.dir, env: this.site.env });
+    this.exited = once(this.child, 'exit');
+    this.child.stdout.on('data', (chunk) => (this.stdout += chunk));
+    this.child.stderr.on('data', (chunk) => (this.stderr += chunk));
+    await until('the gate to be ready', async () => {
+      if (!this.running) throw new Error(`the gate exited: ${this.stderr}`);
+      return fetch(`${this.url}/readyz`).then((reply) => reply.ok, () => false);
+    }, 60_000);
+    return this;
+  }
+
+  get running() {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  async stop(signal: NodeJS.Signals = 'SIGTERM') {
+    this.child.kill(signal);
+    await this.exited;
+  }
+
+  as(token?: string) {
+    return new Client(this.url, token);
+  }
+}
