@@ -1,1 +1,9 @@
-document.title = 'Countersign'
+import './styles/tokens.css'
+import './styles/base.css'
+import './styles/ui.css'
+import { render } from 'preact'
+import { startSession } from './api/session'
+import { Shell } from './shell/Shell'
+
+startSession()
+render(<Shell />, document.getElementById('console') ?? document.body)

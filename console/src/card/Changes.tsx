@@ -1,0 +1,51 @@
+// How one revision of a proposal differs from another.
+
+import type { JSX } from 'preact'
+import { parseJson } from '../api/json'
+import type { Card } from '../api/types'
+import { diffLines } from '../ui/diff'
+import { Icon } from '../ui/Icon'
+import { label, Text } from '../ui/Text'
+import { Diff, Pairs, Value } from '../ui/Value'
+
+interface ChangeProps {
+  /** JSON text, or absent. */
+  before: string | undefined
+  after: string | undefined
+  literal?: boolean
+}
+
+export function Change({ before, after, literal }: ChangeProps): JSX.Element {
+  const [old, fresh] = [before, after].map((text) => (text === undefined ? undefined : parseJson(text)))
+  if (typeof old === 'string' && typeof fresh === 'string' && (old.length + fresh.length > 60 || (old + fresh).includes('\n'))) {
+    return <Diff lines={diffLines(old, fresh)} />
+  }
+  if (old === undefined) return <Value value={fresh} literal={literal} />
+  return (
+    <div class="change">
+      <del>
+        <Value value={old} literal={literal} />
+      </del>
+      <Icon name="arrow" />
+      <ins>{fresh === undefined ? <em>left out</em> : <Value value={fresh} literal={literal} />}</ins>
+    </div>
+  )
+}
+
+function differences(before: Record<string, string>, after: Record<string, string>): [string, ChangeProps][] {
+  const [old, fresh] = [new Map(Object.entries(before)), new Map(Object.entries(after))]
+  return [...new Set([...old.keys(), ...fresh.keys()])]
+    .filter((name) => old.get(name) !== fresh.get(name))
+    .map((name) => [name, { before: old.get(name), after: fresh.get(name) }])
+}
+
+export function Changes({ before, after }: { before: Card; after: Card }): JSX.Element {
+  const pairs: [JSX.Element | string, JSX.Element][] = []
+  for (const [name, change] of differences(before.args_text, after.args_text)) pairs.push([<Text>{name}</Text>, <Change {...change} literal />])
+  for (const [name, change] of differences(before.show_text, after.show_text)) pairs.push([label(name), <Change {...change} />])
+  return (
+    <div role="group" aria-label="What changed">
+      {pairs.length > 0 ? <Pairs pairs={pairs} /> : <p class="muted">It was edited, and its arguments and facts read the same.</p>}
+    </div>
+  )
+}

@@ -1,0 +1,43 @@
+// What became of a proposal that needs nothing more from a person.
+
+import type { JSX } from 'preact'
+import type { Card } from '../api/types'
+import { useDraft } from '../ui/draft'
+import { Notice } from '../ui/Notice'
+import { Sentence, Text } from '../ui/Text'
+import { Value } from '../ui/Value'
+import type { CardDraft } from './Decide'
+
+const ENDINGS: Partial<Record<Card['status'], string>> = {
+  approved: 'Approved. The gate is checking the target again.',
+  running: 'Running, once.',
+  done: 'Done.',
+  failed: 'It failed.',
+  rejected: 'Rejected. Nothing ran.',
+  expired: 'It expired. Nothing ran.',
+  void: 'It is void. Nothing ran.',
+}
+
+export function Ending({ card }: { card: Card }): JSX.Element {
+  const [draft] = useDraft<CardDraft>(`proposal:${card.id}`)
+  const tone = card.status === 'done' ? 'good' : card.status === 'failed' ? 'bad' : undefined
+  return (
+    <div class="card-part" role="status">
+      <Notice tone={tone} icon={card.status === 'done' ? 'check' : undefined}>
+        <strong>{ENDINGS[card.status]}</strong> {card.reason && <Sentence>{card.reason}</Sentence>}
+        {card.votes.length > 0 && (
+          <p class="muted">
+            <Text>{`Approved by ${card.votes.map((vote) => `${vote.person} (${vote.proof})`).join(', ')}.`}</Text>
+          </p>
+        )}
+      </Notice>
+      {card.result != null && <Value value={card.result} />}
+      {draft?.mode === 'edit' && Object.keys(draft.typed).length > 0 && (
+        <div class="stack tight">
+          <strong>Your edit, which was not saved</strong>
+          <Value value={draft.typed} literal />
+        </div>
+      )}
+    </div>
+  )
+}

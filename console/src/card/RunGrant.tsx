@@ -1,0 +1,28 @@
+import type { JSX } from 'preact'
+import { changed } from '../api/changes'
+import { ApiError, command } from '../api/client'
+import { useLive } from '../api/live'
+import type { Answer, Card, Surface } from '../api/types'
+import { fieldsOf } from '../form/fields'
+import type { Action } from '../ui/action'
+import { Button } from '../ui/Button'
+import { toast } from '../ui/toast'
+
+/** Spends a held grant, for a person whose own surface has a tool that does so. */
+export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.Element | null {
+  const surface = useLive<Surface>(`/cases/${card.case}/tools`, { case: card.case })
+  const takes = (schema: unknown): string => fieldsOf(schema).map((field) => field.name).sort().join()
+  const tool = surface.data?.tools.find((offered) => takes(offered.inputSchema) === 'digest,proposal')
+  if (!tool) return null
+  const run = async (): Promise<void> => {
+    const answer = await command<Answer>(`/cases/${card.case}/tools/${tool.name}?wait=5`, { proposal: card.id, digest: card.digest })
+    changed(card.case)
+    if (answer.status === 'refused') throw new ApiError(200, answer.code ?? '', answer.message, answer.hint ?? '')
+    toast(answer.message, { tone: answer.status === 'done' ? 'good' : undefined })
+  }
+  return (
+    <Button tone="primary" icon="play" disabled={action.busy} onClick={(event) => event.detail < 2 && action.run(run)}>
+      Run it now
+    </Button>
+  )
+}

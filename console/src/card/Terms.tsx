@@ -1,0 +1,101 @@
+// What a proposal asks for. Facts that the gate fetched and the caller's own words never share a box.
+
+import type { JSX } from 'preact'
+import { parseJson } from '../api/json'
+import type { Card } from '../api/types'
+import { Badge } from '../ui/Badge'
+import { Icon } from '../ui/Icon'
+import { label, Text } from '../ui/Text'
+import { Pairs, Value } from '../ui/Value'
+import { Change } from './Changes'
+import { pickOf } from './pick'
+
+const FIRST = ['what', 'where', 'before', 'after', 'blast_radius', 'unlocks']
+
+function rank(name: string): number {
+  return FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length
+}
+
+export function Terms({ card }: { card: Card }): JSX.Element {
+  return (
+    <div class="terms">
+      <Facts card={card} />
+      <Claims card={card} />
+    </div>
+  )
+}
+
+function Facts({ card }: { card: Card }): JSX.Element | null {
+  const facts = new Map(Object.entries(card.show_text).map(([name, text]) => [name, parseJson(text)]))
+  const take = (name: string): unknown => {
+    const value = facts.get(name)
+    facts.delete(name)
+    return value
+  }
+  const what = typeof facts.get('what') === 'string' ? take('what') : undefined
+  const shift = facts.has('before') && facts.has('after') ? { Before: take('before'), After: take('after') } : undefined
+  const pairs = [...facts]
+    .sort(([a], [b]) => rank(a) - rank(b))
+    .map(([name, value]): [string, JSX.Element] => [label(name), <Value value={value} />])
+  if (card.operation) pairs.push(['Runs once', <code>{card.operation}</code>])
+  if (card.then) pairs.push(['Leads to', <Text>{`the phase ${card.then}`}</Text>])
+  if (what === undefined && !shift && pairs.length === 0) return null
+  return (
+    <div class="facts" data-tone="gate" role="group" aria-label="From the gate">
+      <h3>
+        <Icon name="gate" /> From the gate
+      </h3>
+      {what !== undefined && (
+        <div class="what">
+          <Value value={what} />
+        </div>
+      )}
+      {shift && (
+        <dl class="shift">
+          {Object.entries(shift).map(([name, value]) => (
+            <div>
+              <dt>{name}</dt>
+              <dd>
+                <Value value={value} />
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      {pairs.length > 0 && <Pairs pairs={pairs} />}
+    </div>
+  )
+}
+
+function Claims({ card }: { card: Card }): JSX.Element | null {
+  const pick = card.status === 'pending' ? pickOf(card) : undefined
+  const [now, asked] = [new Map(Object.entries(card.args_text)), new Map(Object.entries(card.asked_text))]
+  const declared = Object.keys((card.schema as { properties?: object } | null)?.properties ?? {})
+  const names = new Set([...declared, ...now.keys(), ...asked.keys()])
+  const pairs = [...names].flatMap((name): [JSX.Element, JSX.Element][] => {
+    const [text, first] = [now.get(name), asked.get(name)]
+    if (name === pick?.from || (text === undefined && name === pick?.fill)) return []
+    const title = <Text>{name}</Text>
+    if (text !== first) {
+      const mark = (
+        <Badge tone="person" icon="person">
+          {first === undefined ? 'set' : 'changed'} by a person
+        </Badge>
+      )
+      return [[title, <div class="stack tight"><Change before={first} after={text} literal />{mark}</div>]]
+    }
+    if (text !== undefined) return [[title, <Value value={parseJson(text)} literal />]]
+    return card.fills.includes(name) && card.status === 'pending' ? [[title, <em class="muted">for you to fill in, with Edit</em>]] : []
+  })
+  if (pairs.length === 0) return null
+  const kind = card.sponsor ? 'agent' : 'person'
+  const heading = card.sponsor ? 'In the agent’s words' : 'In the caller’s words'
+  return (
+    <div class="claims" data-tone={kind} role="group" aria-label={heading}>
+      <h3>
+        <Icon name={kind} /> {heading}
+      </h3>
+      <Pairs pairs={pairs} />
+    </div>
+  )
+}

@@ -1,0 +1,105 @@
+// A case as it stands: what waits, what the systems say, what has happened, and who can do what.
+
+import type { JSX } from 'preact'
+import { isObject } from '../api/json'
+import type { Live } from '../api/live'
+import type { Card, CaseDetail, Surface } from '../api/types'
+import { DecisionCard } from '../card/DecisionCard'
+import { caseSlots, type CaseSlot } from '../slots'
+import { Status } from '../ui/Badge'
+import { Panel } from '../ui/Panel'
+import { Text } from '../ui/Text'
+import { Ago } from '../ui/time'
+import { Value } from '../ui/Value'
+import { Capabilities } from '../webmcp/Capabilities'
+import { OwnTools } from './OwnTools'
+import { Panels } from './Panels'
+import type { Records } from './records'
+import { Timeline } from './Timeline'
+
+export function Slots({ detail, place }: { detail: CaseDetail; place: CaseSlot['place'] }): JSX.Element {
+  const fitting = caseSlots.filter((slot) => slot.place === place && (slot.playbook ?? detail.playbook) === detail.playbook)
+  return (
+    <>
+      {fitting.map(({ View }) => (
+        <View detail={detail} />
+      ))}
+    </>
+  )
+}
+
+export function isUnsettled(card: Card): boolean {
+  return ['pending', 'approved', 'running', 'unknown'].includes(card.status)
+}
+
+interface Props {
+  detail: CaseDetail
+  records: Records
+  agentSurface: Live<Surface>
+  ownSurface: Live<Surface>
+}
+
+export function Overview({ detail, records, agentSurface, ownSurface }: Props): JSX.Element {
+  const settled = detail.proposals.filter((card) => !isUnsettled(card)).sort((a, b) => b.updated_at.localeCompare(a.updated_at))
+  return (
+    <div class="overview">
+      <div class="stack overview-main">
+        {detail.proposals.filter(isUnsettled).map((card) => (
+          <DecisionCard key={card.id} card={card} />
+        ))}
+        <Slots key="slots" detail={detail} place="main" />
+        <Panels key="panels" detail={detail} entries={records.entries} />
+      </div>
+      <div class="stack overview-side">
+        <Slots detail={detail} place="side" />
+        <Capabilities detail={detail} surface={agentSurface} />
+        <OwnTools detail={detail} surface={ownSurface} />
+        {settled.length > 0 && <Settled cards={settled} />}
+        <Origin detail={detail} />
+      </div>
+      <div class="overview-log">
+        <Timeline detail={detail} records={records} />
+      </div>
+    </div>
+  )
+}
+
+function Settled({ cards }: { cards: Card[] }): JSX.Element {
+  return (
+    <Panel title="Settled" flush>
+      <ul class="settled">
+        {cards.map((card) => (
+          <li key={card.id}>
+            {/* A new tab, because leaving this page would end the calls of an agent that works in it. */}
+            <a href={`/approve/${card.id}`} target="_blank">
+              <Text>{card.title}</Text>
+            </a>
+            <small class="muted">
+              <Ago at={card.updated_at} />
+            </small>
+            <Status status={card.status} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  )
+}
+
+function Origin({ detail }: { detail: CaseDetail }): JSX.Element | null {
+  const hasInput = isObject(detail.input) && Object.keys(detail.input).length > 0
+  const reports = Object.entries(detail.reported)
+  if (!hasInput && reports.length === 0) return null
+  return (
+    <Panel title="Opened with">
+      {hasInput && <Value value={detail.input} />}
+      {reports.map(([source, data]) => (
+        <details key={source}>
+          <summary>
+            Latest report from <Text>{source}</Text>
+          </summary>
+          <Value value={data} />
+        </details>
+      ))}
+    </Panel>
+  )
+}

@@ -1,0 +1,134 @@
+// What happened in a case, newest first. One page of rows is in the document at a time, however long the log is.
+
+import type { JSX } from 'preact'
+import { useEffect, useMemo, useState } from 'preact/hooks'
+import type { ActorKind, CaseDetail, Entry } from '../api/types'
+import { query, setQuery } from '../shell/router'
+import { Actor, ACTOR_WORDS, Badge } from '../ui/Badge'
+import { Button } from '../ui/Button'
+import { Empty, Loading, Problem } from '../ui/Notice'
+import { Panel } from '../ui/Panel'
+import { plural, Sentence } from '../ui/Text'
+import { Clock } from '../ui/time'
+import { Code } from '../ui/Value'
+import type { Records } from './records'
+
+const ROWS = 100
+const SEARCHED = 20_000
+
+export function Timeline({ detail, records }: { detail: CaseDetail; records: Records }): JSX.Element {
+  const [actor, find] = [query('actor'), query('find')]
+  // Paging is by record number, so that new records do not move the rows that someone is reading.
+  const [before, setBefore] = useState(Infinity)
+  const matching = useMemo(() => {
+    const words = find?.toLowerCase() ?? ''
+    const holds = (entry: Entry): boolean =>
+      [entry.summary, entry.actor, entry.input, entry.output].some((text) => text?.toLowerCase().includes(words))
+    return records.entries.filter((entry) => (!actor || entry.actor_kind === actor) && (!words || holds(entry)))
+  }, [records.entries, actor, find])
+  const end = matching.findLastIndex((entry) => entry.seq < before) + 1
+  const rows = matching.slice(Math.max(0, end - ROWS), end).reverse()
+  const loaded = records.entries.length
+  const filtered = !!(actor || find)
+  useEffect(() => setBefore(Infinity), [actor, find])
+  useEffect(() => {
+    if (records.complete || loaded === 0) return
+    if (filtered ? loaded < SEARCHED : end < 2 * ROWS) records.reachBack(filtered ? SEARCHED - loaded : 5 * ROWS)
+  }, [filtered, end, loaded])
+
+  const filters = (
+    <>
+      <input type="search" class="small" aria-label="Find in the timeline" placeholder="Find" value={find ?? ''} onInput={(event) => setQuery('find', event.currentTarget.value)} />
+      <select class="small" aria-label="Whose records" value={actor ?? ''} onChange={(event) => setQuery('actor', event.currentTarget.value)}>
+        <option value="">Everyone</option>
+        {(Object.keys(ACTOR_WORDS) as ActorKind[]).map((kind) => (
+          <option value={kind}>{ACTOR_WORDS[kind]}</option>
+        ))}
+      </select>
+    </>
+  )
+  return (
+    <Panel title="Timeline" actions={filters} flush>
+      <Problem error={records.error?.status || loaded === 0 ? records.error : undefined} />
+      {loaded === 0 && !records.error && <Loading />}
+      {loaded > 0 && rows.length === 0 && <Empty title="No record matches" />}
+      <ol class="timeline">
+        {rows.map((entry) => (
+          <Row key={entry.seq} entry={entry} id={detail.id} />
+        ))}
+      </ol>
+      {(matching.length > ROWS || (loaded > 0 && !records.complete)) && (
+        <div class="list-foot">
+          <Button small icon="back" disabled={end === matching.length} onClick={() => setBefore(matching[end + ROWS]?.seq ?? Infinity)}>
+            Later
+          </Button>
+          <Button small icon="forward" disabled={end <= ROWS} onClick={() => setBefore(rows.at(-1)?.seq ?? Infinity)}>
+            Earlier
+          </Button>
+          <small class="muted">
+            {filtered ? `${matching.length.toLocaleString('en')} of ${records.complete ? '' : 'the latest '}${plural(loaded, 'record')}` : plural(detail.records, 'record')}
+          </small>
+        </div>
+      )}
+    </Panel>
+  )
+}
+
+function Row({ entry, id }: { entry: Entry; id: string }): JSX.Element {
+  const [open, setOpen] = useState(false)
+  return (
+    <li data-tone={entry.actor_kind} data-kind={entry.kind}>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <EntryLine entry={entry} />
+        </summary>
+        {open && (
+          <div class="entry-body">
+            <EntryBody entry={entry} />
+            <small class="row muted">
+              <a href={`/cases/${id}?view=replay&record=${entry.seq}`}>Replay from record {entry.seq}</a>
+              {entry.proposal && <a href={`/approve/${entry.proposal}`}>Its proposal</a>}
+            </small>
+          </div>
+        )}
+      </details>
+    </li>
+  )
+}
+
+export function EntryLine({ entry }: { entry: Entry }): JSX.Element {
+  const troubled = entry.kind === 'refused' ? 'refused' : entry.outcome !== 'done' && entry.outcome
+  return (
+    <span class="entry">
+      <Clock at={entry.at} />
+      <Actor kind={entry.actor_kind} name={entry.actor} />
+      <span class="entry-summary">
+        <Sentence>{entry.summary}</Sentence>
+      </span>
+      {troubled && <Badge tone="bad">{troubled}</Badge>}
+      {entry.effect && <Badge tone="accent">action</Badge>}
+      {entry.actor_kind === 'person' && entry.proof === 'passkey' && <Badge icon="key">passkey</Badge>}
+    </span>
+  )
+}
+
+export function EntryBody({ entry }: { entry: Entry }): JSX.Element {
+  const facts = ['proposed', 'edited', 'claimed'].includes(entry.kind)
+  const parts = [
+    ['Input', entry.input],
+    [facts ? 'From the gate' : 'Output', entry.output],
+  ] as const
+  return (
+    <div class="entry-parts">
+      {parts.map(
+        ([name, text]) =>
+          text && (
+            <div class="stack tight">
+              <small class="muted">{name}</small>
+              <Code text={text} />
+            </div>
+          ),
+      )}
+    </div>
+  )
+}

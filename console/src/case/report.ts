@@ -1,0 +1,107 @@
+// A case as Markdown. Whatever came from outside stays text, and each line of a text that an agent drafted and a
+// person approved is marked with who wrote it.
+
+import { isObject, parseJson, writeJson } from '../api/json'
+import type { CaseSummary, Entry } from '../api/types'
+import { diffLines } from '../ui/diff'
+import { label, reveal } from '../ui/Text'
+
+/** An argument shorter than this, on one line, is a setting and not a piece of writing. */
+const SHORTEST_TEXT = 80
+
+function inline(text: string): string {
+  // The colon and the at sign would make links and mentions on sites that render the report.
+  return reveal(text)
+    .replace(/\s+/g, ' ')
+    .replace(/[\\`*_[\]<>|~&#!$@]|:(?=\/\/)|(?<=www)\./gi, '\\$&')
+}
+
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}text\n${reveal(text)}\n${fence}`
+}
+
+function table(columns: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
+  return [line(columns), line(columns.map(() => '---')), ...rows.map((row) => line(row.map(inline)))].join('\n')
+}
+
+function argumentsOf(entry: Entry): Map<string, unknown> {
+  const args = parseJson(entry.input ?? '{}')
+  return new Map(isObject(args) ? Object.entries(args) : [])
+}
+
+interface Line {
+  text: string
+  by: Entry
+}
+
+/** The last revision's lines, each with the record that first held it. */
+function authorship(revisions: Entry[], name: string): Line[] {
+  let lines: Line[] = []
+  for (const by of revisions) {
+    const value = argumentsOf(by).get(name)
+    const texts = typeof value === 'string' ? value.split(/\r?\n/) : []
+    const earlier = [...lines]
+    const trimmed = (all: string[]): string => all.map((text) => text.trim()).join('\n')
+    const changes = earlier.length > 0 ? diffLines(trimmed(earlier.map(({ text }) => text)), trimmed(texts)) : texts.map(() => ({ change: 'added' }))
+    let [old, fresh] = [0, 0]
+    lines = []
+    for (const { change } of changes) {
+      const before = change === 'added' ? undefined : earlier[old++]
+      if (change !== 'removed') lines.push({ text: texts[fresh++] ?? '', by: before?.by ?? by })
+    }
+  }
+  return lines
+}
+
+function writings(records: Entry[], revisions: Entry[]): string[] {
+  const [first, final] = [revisions[0], revisions.at(-1)]
+  if (!first || !final || !records.some((entry) => entry.outcome === 'done')) return []
+  return [...argumentsOf(final)].flatMap(([name, value]) => {
+    if (typeof value !== 'string') return []
+    const edited = value !== argumentsOf(first).get(name) && /\S\s+\S+\s+\S/.test(value)
+    if (!value.includes('\n') && value.length < SHORTEST_TEXT && !edited) return []
+    const lines = authorship(revisions, name)
+    const authors = new Set(lines.map(({ by }) => `${by.actor} (${by.actor_kind})`))
+    const marked = lines.map(({ text, by }) => `${(text.trim() ? by.actor_kind : '').padEnd(6)} | ${text}`.trimEnd())
+    return [`### ${inline(`${label(first.tool ?? '')}: ${name}`)}`, `Written by ${inline([...authors].join(' and '))}.`, fenced(marked.join('\n'))]
+  })
+}
+
+function decision(records: Entry[], revisions: Entry[]): string[] {
+  const brief = (value: unknown): string => (writeJson(value).length > SHORTEST_TEXT ? '…' : writeJson(value))
+  const args = [...(revisions.length > 0 ? argumentsOf(revisions.at(-1) as Entry) : [])].map(([name, value]) => `${name}: ${brief(value)}`)
+  // An edit voids the approvals before it.
+  const approvals = records.filter((entry) => entry.kind === 'approved' && entry.seq > (revisions.at(-1)?.seq ?? 0))
+  const ending = records.findLast((entry) => ['finished', 'resolved', 'rejected', 'voided', 'expired'].includes(entry.kind))
+  return [
+    records[0]?.tool ?? '',
+    args.join(', '),
+    records[0]?.actor ?? '',
+    approvals.map((entry) => `${entry.actor} (${entry.proof})`).join(', '),
+    ending ? (ending.outcome ?? ending.kind) : 'open',
+  ]
+}
+
+export function report(summary: CaseSummary, entries: Entry[]): string {
+  const proposals = new Map<string, Entry[]>()
+  for (const entry of entries) {
+    if (entry.proposal && entry.kind === 'proposed') proposals.set(entry.proposal, [])
+    if (entry.proposal) proposals.get(entry.proposal)?.push(entry)
+  }
+  const each = <T>(tell: (records: Entry[], revisions: Entry[]) => T): T[] =>
+    [...proposals.values()].map((records) => tell(records, records.filter(({ kind }) => kind === 'proposed' || kind === 'edited')))
+  const texts = each(writings).flat()
+  const blocks = [
+    `# ${inline(summary.title)}`,
+    table(['Case', 'Playbook', 'Phase', 'Opened', 'Last change'], [[summary.id, summary.playbook, summary.phase, summary.opened_at, summary.updated_at]]),
+    ...(texts.length > 0 ? ['## Approved texts', 'Each line is marked with who wrote it.', ...texts] : []),
+    ...(proposals.size > 0 ? ['## Decisions', table(['Tool', 'Arguments', 'Asked by', 'Approved by', 'Ending'], each(decision))] : []),
+    '## Timeline',
+    table(['Record', 'Time', 'Who', 'What'], entries.map((entry) => [String(entry.seq), entry.at, `${entry.actor} (${entry.actor_kind})`, entry.summary])),
+    'This report is not signed. The case’s receipt is.',
+  ]
+  return `${blocks.join('\n\n')}\n`
+}

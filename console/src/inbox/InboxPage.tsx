@@ -1,0 +1,44 @@
+// The first page: what waits for a person, and every case.
+
+import type { JSX } from 'preact'
+import { waiting, waitingError } from '../api/session'
+import { DecisionCard } from '../card/DecisionCard'
+import { query, setQuery } from '../shell/router'
+import { inboxSlots } from '../slots'
+import { Button } from '../ui/Button'
+import { Loaded, Notice } from '../ui/Notice'
+import { Page } from '../ui/Panel'
+import { plural } from '../ui/Text'
+import { useInboxTools } from '../webmcp/inboxTools'
+import { CaseList } from './CaseList'
+import { OpenCase } from './OpenCase'
+import './inbox.css'
+
+const MOST_CARDS = 20
+
+export function InboxPage(): JSX.Element {
+  useInboxTools()
+  const count = waiting.value?.length
+  const about = count === undefined ? '\u00a0' : count === 0 ? 'Nothing is waiting for a decision.' : `${plural(count, 'decision')} waiting, oldest first.`
+  const open = (
+    <Button icon="plus" onClick={() => setQuery('open', 'case')}>
+      Open a case
+    </Button>
+  )
+  return (
+    <div class="inbox">
+      <Page title="Inbox" about={about} actions={open}>
+        {query('sign-in') === 'expired' && <Notice icon="alert">That sign-in link has expired or has been used. You are still signed in as before.</Notice>}
+        <Loaded live={{ data: waiting.value, error: waitingError.value }}>
+          {(cards) => cards.slice(0, MOST_CARDS).map((card) => <DecisionCard key={card.id} card={card} withCase />)}
+        </Loaded>
+        {count !== undefined && count > MOST_CARDS && <Notice>{count - MOST_CARDS} more will appear as these are decided. Each is also on its case’s page.</Notice>}
+        {inboxSlots.map((Slot) => (
+          <Slot />
+        ))}
+        <CaseList />
+        {query('open') === 'case' && <OpenCase onClose={() => setQuery('open', undefined)} />}
+      </Page>
+    </div>
+  )
+}

@@ -1,0 +1,63 @@
+import type { JSX } from 'preact'
+import { command } from '../api/client'
+import { useLive } from '../api/live'
+import type { CaseSummary, PlaybookSummary } from '../api/types'
+import { FieldControls } from '../form/FieldControls'
+import { argumentsOf, fieldsOf, type Typed } from '../form/fields'
+import { navigate } from '../shell/router'
+import { useAction } from '../ui/action'
+import { Button } from '../ui/Button'
+import { Dialog } from '../ui/Dialog'
+import { useDraft } from '../ui/draft'
+import { Empty, Loaded, Problem } from '../ui/Notice'
+import { Sentence } from '../ui/Text'
+
+export function OpenCase({ onClose }: { onClose: () => void }): JSX.Element {
+  const live = useLive<{ playbooks: PlaybookSummary[] }>('/playbooks', { case: false })
+  return (
+    <Dialog title="Open a case" onClose={onClose}>
+      <Loaded live={live}>{({ playbooks }) => <Form playbooks={playbooks} />}</Loaded>
+    </Dialog>
+  )
+}
+
+function Form({ playbooks }: { playbooks: PlaybookSummary[] }): JSX.Element {
+  const action = useAction()
+  const [chosen, choose] = useDraft<string>('open')
+  const playbook = playbooks.find(({ name }) => name === chosen) ?? playbooks[0]
+  const [typed, setTyped] = useDraft<Typed>(`open:${playbook?.name}`)
+  if (!playbook) return <Empty title="The gate has no playbooks">Name one under “playbooks” in its configuration.</Empty>
+  const fields = fieldsOf(playbook.input)
+  const submit = (event: Event): void => {
+    event.preventDefault()
+    action.run(async () => {
+      const opened = await command<CaseSummary>('/cases', { playbook: playbook.name, input: argumentsOf(fields, typed ?? {}) })
+      setTyped(undefined)
+      navigate(`/cases/${opened.id}`, { replace: true })
+    })
+  }
+  return (
+    <form class="stack" onSubmit={submit}>
+      <div class="field">
+        <label class="field-name" for="playbook">
+          Playbook
+        </label>
+        <select id="playbook" value={playbook.name} onChange={(event) => choose(event.currentTarget.value)}>
+          {playbooks.map(({ name }) => (
+            <option value={name}>{name}</option>
+          ))}
+        </select>
+        <small class="muted">
+          <Sentence>{playbook.about}</Sentence>
+        </small>
+      </div>
+      <FieldControls fields={fields} typed={typed ?? {}} onChange={setTyped} />
+      <Problem error={action.error} />
+      <div class="row">
+        <Button type="submit" tone="primary" disabled={action.busy}>
+          Open
+        </Button>
+      </div>
+    </form>
+  )
+}

@@ -1,0 +1,28 @@
+// Every page of the console, one to a line. A plain `<a href>` to one of them moves there with no reload.
+
+import type { ComponentType } from 'preact'
+import { ApprovePage } from './card/ApprovePage'
+import { CasePage } from './case/CasePage'
+import { InboxPage } from './inbox/InboxPage'
+
+export interface PageProps {
+  /** The values of the path's `:names`. */
+  params: Record<string, string>
+}
+
+export interface Route {
+  path: string
+  View: ComponentType<PageProps>
+  /** Its name in the header and the palette. */
+  nav?: string
+  /** No header, and a document of its own, so that the gate can send it with a policy that forbids tools. */
+  standalone?: boolean
+  /** Shown to someone who is not signed in. */
+  open?: boolean
+}
+
+export const pages: Route[] = [
+  { path: '/', View: InboxPage, nav: 'Inbox' },
+  { path: '/cases/:id', View: CasePage },
+  { path: '/approve/:id', View: ApprovePage, standalone: true },
+]

@@ -1,0 +1,93 @@
+import type { JSX } from 'preact'
+import { me, signOut, waiting } from '../api/session'
+import type { Me } from '../api/types'
+import { pages } from '../pages'
+import { headerSlots } from '../slots'
+import { useAction } from '../ui/action'
+import { Button } from '../ui/Button'
+import { Icon } from '../ui/Icon'
+import { Problem } from '../ui/Notice'
+import { Text } from '../ui/Text'
+import { Pairs } from '../ui/Value'
+import { paletteOpen } from './Palette'
+import { address } from './router'
+import { MODIFIER } from './shortcuts'
+import { switchTheme, theme } from './theme'
+
+export function Header({ standalone }: { standalone: boolean }): JSX.Element {
+  const count = waiting.value?.length ?? 0
+  const links = pages.filter((page) => page.nav)
+  return (
+    <header class="header">
+      <a class="brand" href="/" aria-label="Countersign">
+        <Icon name="logo" />
+        <span>Countersign</span>
+      </a>
+      {!standalone && (
+        <nav aria-label="Pages">
+          {links.map((page) => (
+            <a href={page.path} aria-current={page.path === address.value.pathname ? 'page' : undefined}>
+              {page.nav}
+              {page.path === '/' && count > 0 && (
+                <span class="count">
+                  {count}
+                  <span class="visually-hidden"> waiting</span>
+                </span>
+              )}
+            </a>
+          ))}
+        </nav>
+      )}
+      {me.value && (
+        <div class="header-end">
+          {!standalone && (
+            <button type="button" class="find" aria-label="Search" onClick={() => (paletteOpen.value = true)}>
+              <Icon name="search" />
+              <span>Search</span>
+              <kbd>{MODIFIER} K</kbd>
+            </button>
+          )}
+          {headerSlots.map((Slot) => (
+            <Slot />
+          ))}
+          <Account person={me.value} />
+        </div>
+      )}
+    </header>
+  )
+}
+
+const PROOFS = {
+  login: 'A login is enough to approve. Whatever can drive this browser can approve too.',
+  passkey: 'Each approval needs a passkey’s signature over that exact action.',
+}
+
+function Account({ person }: { person: Me }): JSX.Element {
+  const leaving = useAction()
+  return (
+    <>
+      <button type="button" class="button quiet account" popovertarget="account" aria-label={`Account: ${person.name}`}>
+        <Icon name="person" />
+        <span>
+          <Text>{person.name}</Text>
+        </span>
+      </button>
+      <div id="account" class="menu stack" popover="auto">
+        <Pairs
+          pairs={[
+            ['Signed in as', <Text>{person.name}</Text>],
+            ['Roles', <Text>{person.roles.join(', ') || 'none'}</Text>],
+            ['Tenant', <Text>{person.tenant}</Text>],
+            ['Proof', PROOFS[person.proof]],
+            ['Version', person.version],
+          ]}
+        />
+        <Problem error={leaving.error} />
+        <div class="row">
+          <Button onClick={switchTheme}>{theme.value === 'dark' ? 'Light theme' : 'Dark theme'}</Button>
+          <Button onClick={() => leaving.run(signOut)}>Sign out</Button>
+        </div>
+      </div>
+    </>
+  )
+}

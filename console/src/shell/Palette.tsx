@@ -1,0 +1,114 @@
+// Ctrl+K: go anywhere by name. It leads to a decision and never makes one.
+
+import { signal } from '@preact/signals'
+import type { JSX } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { useLive } from '../api/live'
+import { waiting } from '../api/session'
+import type { CaseSummary } from '../api/types'
+import { cardLink } from '../card/place'
+import { pages } from '../pages'
+import { Dialog } from '../ui/Dialog'
+import { Icon } from '../ui/Icon'
+import { Text } from '../ui/Text'
+import { navigate } from './router'
+import { MODIFIER } from './shortcuts'
+import { switchTheme } from './theme'
+
+export interface PaletteItem {
+  group: string
+  label: string
+  detail?: string
+  /** An address, or something to do. */
+  to: string | (() => void)
+}
+
+const MOST_SHOWN = 60
+const fromPage = signal<PaletteItem[]>([])
+
+export const paletteOpen = signal(false)
+
+/** Lists a page's own items in the palette while that page is shown. */
+export function usePaletteItems(items: PaletteItem[]): void {
+  useEffect(() => {
+    fromPage.value = [...fromPage.value, ...items]
+    return () => void (fromPage.value = fromPage.value.filter((item) => !items.includes(item)))
+  }, [items])
+}
+
+export function Palette(): JSX.Element | null {
+  return paletteOpen.value ? <OpenPalette /> : null
+}
+
+function useItems(): PaletteItem[] {
+  const cases = useLive<{ cases: CaseSummary[] }>('/cases?limit=200', { case: false }).data?.cases ?? []
+  return [
+    ...(waiting.value ?? []).map((card) => ({ group: 'Waiting', label: card.title, detail: card.case_title, to: cardLink(card) })),
+    ...fromPage.value,
+    ...pages.flatMap((page) => (page.nav ? [{ group: 'Page', label: page.nav, to: page.path }] : [])),
+    { group: 'Console', label: 'Open a case', to: '/?open=case' },
+    { group: 'Console', label: 'Switch theme', to: switchTheme },
+    ...cases.map((one) => ({ group: 'Case', label: one.title, detail: `${one.playbook} · ${one.phase}`, to: `/cases/${one.id}` })),
+  ]
+}
+
+function OpenPalette(): JSX.Element {
+  const [typed, setTyped] = useState('')
+  const [wanted, setWanted] = useState(0)
+  const words = typed.toLowerCase().split(/\s+/)
+  const fits = (item: PaletteItem): boolean =>
+    words.every((word) => `${item.group} ${item.label} ${item.detail ?? ''}`.toLowerCase().includes(word))
+  const items = useItems().filter(fits).slice(0, MOST_SHOWN)
+  const active = Math.min(wanted, items.length - 1)
+  useEffect(() => void document.getElementById(`palette-${active}`)?.scrollIntoView({ block: 'nearest' }), [active])
+
+  const close = (): void => void (paletteOpen.value = false)
+  const choose = (item: PaletteItem | undefined): void => {
+    if (!item) return
+    close()
+    if (typeof item.to === 'string') navigate(item.to)
+    else item.to()
+  }
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === 'Enter') choose(items[active])
+    else if (event.key === 'ArrowDown') setWanted((active + 1) % items.length || 0)
+    else if (event.key === 'ArrowUp') setWanted((active - 1 + items.length) % items.length || 0)
+    else return
+    event.preventDefault()
+  }
+  return (
+    <Dialog title="Search" bare onClose={close}>
+      <div class="palette-input">
+        <Icon name="search" />
+        <input
+          type="text"
+          role="combobox"
+          aria-label="Search cases, decisions and tools"
+          aria-expanded="true"
+          aria-controls="palette-list"
+          aria-activedescendant={items.length > 0 ? `palette-${active}` : undefined}
+          placeholder="Search cases, decisions and tools"
+          value={typed}
+          onInput={(event) => {
+            setTyped(event.currentTarget.value)
+            setWanted(0)
+          }}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      <ul id="palette-list" class="palette-list" role="listbox" aria-label="Results" tabIndex={-1}>
+        {items.map((item, index) => (
+          <li id={`palette-${index}`} role="option" aria-selected={index === active} onClick={() => choose(item)} onPointerMove={() => setWanted(index)}>
+            <Text>{item.label}</Text>
+            <span class="muted">{item.detail && <Text>{item.detail}</Text>}</span>
+            <small class="muted">{item.group}</small>
+          </li>
+        ))}
+      </ul>
+      {items.length === 0 && <p class="empty">Nothing matches.</p>}
+      <p class="palette-keys muted">
+        <kbd>J</kbd> <kbd>K</kbd> move between decisions. On one: <kbd>{MODIFIER} ↵</kbd> approve, <kbd>E</kbd> edit, <kbd>R</kbd> reject.
+      </p>
+    </Dialog>
+  )
+}

@@ -1,0 +1,39 @@
+// Where a feature adds to the shared pages, one to a line. A component with nothing to show returns `null`.
+
+import type { ComponentType } from 'preact'
+import type { Card, CaseDetail } from './api/types'
+import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
+
+/** At the right of the header, on standalone pages too. */
+export const headerSlots: ComponentType[] = [
+]
+
+/** Across the page, under the header. */
+export const bannerSlots: ComponentType[] = [
+  DemoBanner,
+]
+
+/** Further ways to sign in. */
+export const signInSlots: ComponentType[] = [
+]
+
+/** In the inbox, between the waiting decisions and the cases. */
+export const inboxSlots: ComponentType[] = [
+  DemoScenarios,
+]
+
+/** On a decision card, above its buttons. */
+export const cardSlots: ComponentType<{ card: Card }>[] = [
+]
+
+export interface CaseSlot {
+  /** The default is every playbook. */
+  playbook?: string
+  /** Beside the title, under the decisions, or at the top of the side column. */
+  place: 'actions' | 'main' | 'side'
+  View: ComponentType<{ detail: CaseDetail }>
+}
+
+export const caseSlots: CaseSlot[] = [
+  { place: 'actions', View: DemoControls },
+]

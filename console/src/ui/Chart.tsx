@@ -1,0 +1,172 @@
+// Series over time, with the moments at which the gate acted marked on them.
+
+import type { JSX } from 'preact'
+import { useEffect, useRef, useState } from 'preact/hooks'
+import uPlot from 'uplot'
+import 'uplot/dist/uPlot.min.css'
+import { isObject } from '../api/json'
+import { theme } from '../shell/theme'
+import { plural, reveal, Text } from './Text'
+import { clock } from './time'
+
+export interface Series {
+  name: string
+  points: [seconds: number, value: number | null][]
+}
+
+export interface Chartable {
+  series: Series[]
+  unit?: string
+}
+
+export interface Mark {
+  seconds: number
+  label: string
+}
+
+const HEIGHT = 150
+const COLOURS = 6
+const MOST_SERIES = 12
+const FONT = '11px Geist, system-ui, sans-serif'
+const DIGITS = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
+
+export function isChartable(value: unknown): value is Chartable {
+  const isPoint = (point: unknown): boolean => Array.isArray(point) && typeof point[0] === 'number'
+  const isSeries = (one: unknown): boolean => isObject(one) && Array.isArray(one.points) && one.points.every(isPoint)
+  return isObject(value) && Array.isArray(value.series) && value.series.every(isSeries)
+}
+
+function figure(value: number | null | undefined, unit: string | undefined): string {
+  if (typeof value !== 'number') return 'no data'
+  if (unit === 'ratio') return `${DIGITS.format(value * 100)}%`
+  if (unit === 'ms' && value >= 1000) return `${DIGITS.format(value / 1000)} s`
+  return DIGITS.format(value) + (!unit ? '' : unit === '%' ? unit : ` ${unit}`)
+}
+
+export function Chart({ chart, marks = [] }: { chart: Chartable; marks?: Mark[] }): JSX.Element {
+  const frame = useRef<HTMLDivElement>(null)
+  const plot = useRef<uPlot | null>(null)
+  const latestMarks = useRef(marks)
+  latestMarks.current = marks
+  const [cursor, setCursor] = useState<number | undefined>(undefined)
+  const series = chart.series.filter((one) => one.points.length > 0).slice(0, MOST_SERIES)
+  const hidden = chart.series.length - MOST_SERIES
+
+  useEffect(() => {
+    const element = frame.current
+    if (!element) return
+    const made = new uPlot(settings(element, series.length, chart.unit, () => latestMarks.current, setCursor), aligned(series), element)
+    const resizing = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: HEIGHT }))
+    resizing.observe(element)
+    plot.current = made
+    return () => {
+      resizing.disconnect()
+      made.destroy()
+      plot.current = null
+    }
+  }, [series.length, chart.unit, theme.value])
+  useEffect(() => plot.current?.setData(aligned(series)), [chart, marks.length])
+
+  if (series.length === 0) return <p class="chart-empty muted">No data in this window.</p>
+  const valueOf = (one: Series): number | null | undefined =>
+    (cursor === undefined ? one.points.at(-1) : one.points.find(([seconds]) => seconds === cursor))?.[1]
+  const described = ['A chart over time', ...marks.map((mark) => `${mark.label} ran at ${clock(mark.seconds * 1000)}`)]
+  return (
+    <div class="chart">
+      <div ref={frame} class="chart-frame" role="img" aria-label={described.join('; ')} />
+      <ul class="legend">
+        {series.map((one, index) => (
+          <li data-series={index % COLOURS}>
+            <Text>{String(one.name ?? '')}</Text> <b>{figure(valueOf(one), chart.unit)}</b>
+          </li>
+        ))}
+        {hidden > 0 && <li>and {plural(hidden, 'more line')}</li>}
+      </ul>
+    </div>
+  )
+}
+
+function aligned(series: Series[]): uPlot.AlignedData {
+  const columns = ({ points }: Series): uPlot.AlignedData => [
+    points.map(([seconds]) => seconds),
+    points.map(([, value]) => (typeof value === 'number' ? value : null)),
+  ]
+  return uPlot.join(series.map(columns))
+}
+
+function settings(
+  element: HTMLElement,
+  count: number,
+  unit: string | undefined,
+  marks: () => Mark[],
+  onCursor: (seconds: number | undefined) => void,
+): uPlot.Options {
+  // A canvas cannot read a custom property, so the element resolves each for it.
+  const colour = (token: string): string => {
+    element.style.color = `var(--${token})`
+    return getComputedStyle(element).color
+  }
+  const axis = { stroke: colour('muted'), font: FONT, ticks: { show: false }, grid: { stroke: colour('line'), width: 1 } }
+  const [accent, surface] = [colour('accent-text'), colour('surface')]
+  const time = (plot: uPlot, seconds: number): string =>
+    clock(seconds * 1000).slice(0, (plot.scales.x?.max ?? 0) - (plot.scales.x?.min ?? 0) > 360 ? 5 : undefined)
+  return {
+    width: element.clientWidth,
+    height: HEIGHT,
+    padding: [16, 8, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false, y: false } },
+    scales: {
+      // An action that has only just run lies past the last sample.
+      x: { range: (_, min, max) => [min, Math.max(max, ...marks().map((mark) => Math.min(mark.seconds, max + 60))) + (max - min) / 100] },
+      y: { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.08 : 1] },
+    },
+    axes: [
+      { ...axis, size: 24, space: 70, grid: { show: false }, values: (plot, ticks) => ticks.map((tick) => time(plot, tick)) },
+      { ...axis, size: 46, space: 28, values: (_, ticks) => ticks.map((tick) => figure(tick, (unit?.length ?? 0) > 2 && unit !== 'ratio' ? undefined : unit)) },
+    ],
+    series: [
+      {},
+      ...Array.from({ length: count }, (_, index) => ({
+        stroke: colour(`series-${index % COLOURS}`),
+        width: 1.5,
+        dash: index < COLOURS ? undefined : [4, 3],
+        points: { show: false },
+      })),
+    ],
+    hooks: {
+      setCursor: [(plot) => onCursor(typeof plot.cursor.idx === 'number' ? plot.data[0][plot.cursor.idx] : undefined)],
+      draw: [(plot) => drawMarks(plot, marks(), accent, surface)],
+    },
+  }
+}
+
+function drawMarks(plot: uPlot, marks: Mark[], ink: string, paper: string): void {
+  const { ctx, bbox } = plot
+  const scale = uPlot.pxRatio
+  let labelsFrom = Infinity
+  ctx.save()
+  ctx.font = FONT.replace('11px', `${11 * scale}px`)
+  ctx.textAlign = 'right'
+  ctx.textBaseline = 'top'
+  ctx.lineWidth = scale
+  ctx.strokeStyle = ink
+  ctx.setLineDash([3 * scale, 3 * scale])
+  // Newest first, so that where labels would collide the latest action keeps its name.
+  for (const mark of marks.toReversed()) {
+    const x = Math.round(plot.valToPos(mark.seconds, 'x', true))
+    if (x < bbox.left || x > bbox.left + bbox.width) continue
+    ctx.beginPath()
+    ctx.moveTo(x, 2 * scale)
+    ctx.lineTo(x, bbox.top + bbox.height)
+    ctx.stroke()
+    if (x > labelsFrom) continue
+    const text = reveal(mark.label)
+    labelsFrom = x - ctx.measureText(text).width - 8 * scale
+    ctx.fillStyle = paper
+    ctx.fillRect(labelsFrom, 0, x - labelsFrom - scale, 14 * scale)
+    ctx.fillStyle = ink
+    ctx.fillText(text, x - 4 * scale, 2 * scale)
+  }
+  ctx.restore()
+}

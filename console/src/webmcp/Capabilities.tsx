@@ -1,0 +1,135 @@
+// What an agent in this page can call. With WebMCP the list is the browser's own, so it shows what is so, and not
+// what the page meant to register.
+
+import type { JSX } from 'preact'
+import type { Live } from '../api/live'
+import type { CaseDetail, Surface, ToolOutline, Withheld } from '../api/types'
+import { Badge } from '../ui/Badge'
+import { Icon } from '../ui/Icon'
+import { Loaded, Notice } from '../ui/Notice'
+import { Panel } from '../ui/Panel'
+import { Sentence, Text } from '../ui/Text'
+import { browserTools, hasWebMcp, inUse, turnedDown, type ToolDefinition } from './registry'
+import './webmcp.css'
+
+/** The tools that an agent would be shown here, in the playbook's order. */
+export function listedTools(surface: Surface): ToolDefinition[] {
+  if (!hasWebMcp) return surface.tools
+  const order = surface.tools.map((tool) => tool.name)
+  return browserTools.value.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name))
+}
+
+export function Capabilities({ detail, surface }: { detail: CaseDetail; surface: Live<Surface> }): JSX.Element {
+  const missing = surface.data?.tools.filter(({ name }) => !browserTools.value.some((tool) => tool.name === name)) ?? []
+  const state = !hasWebMcp ? (
+    <Badge>WebMCP unavailable</Badge>
+  ) : missing.length > 0 ? (
+    <Badge tone="bad">WebMCP partial</Badge>
+  ) : (
+    <Badge tone="good">WebMCP complete</Badge>
+  )
+  return (
+    <Panel title="The agent’s tools" actions={surface.data && state} flush>
+      <Loaded live={surface}>
+        {(data) => (
+          <>
+            <ToolList tools={listedTools(data)} withheld={data.withheld} outline={detail.outline} />
+            <div class="tools-note">
+              {!hasWebMcp ? (
+                <HowToSwitchOn id={detail.id} />
+              ) : missing.length > 0 ? (
+                <Notice tone="bad">
+                  The browser has {data.tools.length - missing.length} of the {data.tools.length} tools that the gate offers.
+                  {missing.map(({ name }) => (
+                    <p>
+                      <Sentence>{`\`${name}\`: ${turnedDown.value.get(name) ?? 'not registered yet'}`}</Sentence>
+                    </p>
+                  ))}
+                </Notice>
+              ) : (
+                <p class="muted">Read from this browser’s own list. The gate checks each call again.</p>
+              )}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Panel>
+  )
+}
+
+function HowToSwitchOn({ id }: { id: string }): JSX.Element {
+  return (
+    <div class="stack tight muted">
+      <p>
+        This is the gate’s list: this browser has no tools.{' '}
+        {isSecureContext ? (
+          <>
+            In Chrome, switch on <code>chrome://flags/#enable-webmcp-testing</code> and restart it.
+          </>
+        ) : (
+          'WebMCP needs HTTPS or localhost.'
+        )}
+      </p>
+      <p>
+        Any MCP client gets the same tools at <code>{`${location.origin}/mcp/cases/${id}`}</code>.
+      </p>
+    </div>
+  )
+}
+
+interface ListProps {
+  tools: ToolDefinition[]
+  withheld: Withheld[]
+  outline: ToolOutline[]
+  /** Names to mark as having just arrived. */
+  fresh?: string[]
+}
+
+export function ToolList({ tools, withheld, outline, fresh }: ListProps): JSX.Element {
+  const gated = new Set(outline.filter((tool) => tool.gated).map((tool) => tool.name))
+  // Tools withheld for one reason stand together under it.
+  const reasons = new Map<string, Withheld[]>()
+  for (const tool of withheld) {
+    const reason = tool.reason.replace(`\`${tool.name}\` is `, '').replace(`\`${tool.name}\` `, '')
+    reasons.set(reason, [...(reasons.get(reason) ?? []), tool])
+  }
+  return (
+    <>
+      <ul class="tools" aria-label="Offered">
+        {tools.map((tool) => (
+          <li key={tool.name} title={tool.description} class={inUse.value.includes(tool.name) ? 'in-use' : undefined}>
+            <code>
+              <Text>{tool.name}</Text>
+            </code>
+            {fresh?.includes(tool.name) && <Badge tone="good">new</Badge>}
+            {gated.has(tool.name) ? (
+              <small data-tone="accent">asks first</small>
+            ) : (
+              <small>{tool.annotations?.readOnlyHint ? 'reads' : 'acts'}</small>
+            )}
+          </li>
+        ))}
+        {tools.length === 0 && <li class="muted">None now.</li>}
+      </ul>
+      {[...reasons].map(([reason, group]) => (
+        <div class="withheld" key={reason}>
+          <p class="muted">
+            <Icon name="lock" />
+            <span>
+              <Sentence>{reason.charAt(0).toUpperCase() + reason.slice(1)}</Sentence>
+            </span>
+          </p>
+          <ul aria-label="Withheld">
+            {group.map((tool) => (
+              <li title={tool.hint}>
+                <s>
+                  <Text>{tool.name}</Text>
+                </s>
+              </li>
+            ))}
+          </ul>
+        </div>
+      ))}
+    </>
+  )
+}
