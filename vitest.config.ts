@@ -2,11 +2,25 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts', 'console/src/**/*.test.{ts,tsx}'],
     // Most tests wait on a gate, a browser or a server, so more of them run at once than there are cores.
     maxWorkers: 3,
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
+    projects: [
+      {
+        extends: true,
+        test: { name: 'sqlite', include: ['tests/**/*.test.ts', 'console/src/**/*.test.{ts,tsx}'], exclude: ['tests/replicas'] },
+      },
+      {
+        // The tests that lean on the store run again, unchanged, on the other one.
+        extends: true,
+        test: {
+          name: 'postgres',
+          globalSetup: 'tests/harness/postgres-setup.ts',
+          include: ['tests/replicas/*.test.ts', 'tests/core/{proposals,restarts,http}.test.ts'],
+        },
+      },
+    ],
   },
 });

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import http from 'node:http';
 import { expect, test } from 'vitest';
 import { Site, stockGate, until } from '../harness';
@@ -9,6 +10,7 @@ async function signIn(link: string) {
 
 test('a gate with no configuration prints a link that signs in once', async () => {
   const site = new Site();
+  fs.rmSync(site.path('countersign.yaml'));
   const gate = await site.start(['serve', '--data', site.path('data')]);
   const [link] = await until('the link', () => gate.stdout.match(/http\S+sign-in\S+/));
   const { to, cookie } = await signIn(link);
@@ -58,7 +60,7 @@ test('a body that could be read two ways, or is too large, is refused with its c
 });
 
 test('a reporter can read nothing, and no token is stored', async () => {
-  const { site, gate, id } = await stockGate();
+  const { site, gate, id } = await stockGate({ config: { database: undefined } });
   const token = await site.token('alerts', '--role', 'reporter');
   for (const route of ['/cases', `/cases/${id}`, `/cases/${id}/receipt`, '/proposals', '/events']) {
     expect([route, (await gate.as(token).send('GET', route)).status]).toEqual([route, 403]);

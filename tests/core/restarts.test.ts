@@ -40,7 +40,7 @@ test('pointing an operation elsewhere voids what was proposed for the old target
 });
 
 test('a second gate is kept off the same SQLite store', async () => {
-  const { site } = await stockGate();
+  const { site } = await stockGate({ config: { database: undefined } });
   const run = await site.cli(['serve', ...site.flags, '--listen', '127.0.0.1:0']);
   expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining('another gate is serving') });
 });

@@ -5,8 +5,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { Client } from './client';
+import { createDatabase } from './postgres.mjs';
 import { freePort, until } from './wait';
 
 export const inProject = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
@@ -23,6 +24,8 @@ export class Site {
   readonly dir = fs.mkdtempSync(path.join(os.tmpdir(), 'countersign-test-'));
   readonly gates: Gate[] = [];
   readonly env: Record<string, string>;
+  /** Set in the `postgres` project. */
+  readonly database: string | undefined = inject('postgres') && createDatabase(inject('postgres'));
   flags = ['--config', this.path('countersign.yaml'), '--data', this.path('data')];
 
   /** `config` is written as `countersign.yaml`, with `proof: login` unless it says otherwise. */
@@ -36,7 +39,7 @@ export class Site {
   }
 
   configure(config: object) {
-    this.write('countersign.yaml', JSON.stringify({ proof: 'login', ...config }, null, 2));
+    this.write('countersign.yaml', JSON.stringify({ proof: 'login', database: this.database, ...config }, null, 2));
   }
 
   path(name: string) {
