@@ -2,7 +2,10 @@
 
 mod check;
 mod demo;
+mod freeze;
+mod proposals;
 mod receipts;
+mod remote;
 mod schema;
 mod serve;
 mod site;
@@ -37,6 +40,14 @@ enum Command {
     Token(token::Token),
     /// Print a link that signs a person in to the console, once
     SignIn(token::SignIn),
+    /// List the proposals that wait for a person
+    Proposals(proposals::Proposals),
+    /// Reject a proposal
+    Reject(proposals::Reject),
+    /// Stop all agents or one, and void what they have open
+    Freeze(freeze::Freeze),
+    /// Lift a freeze, on a gate with `proof: login`
+    Thaw(freeze::Thaw),
     /// Print the public key that receipts are signed with
     Key(receipts::Key),
     /// Check a receipt, offline
@@ -52,6 +63,10 @@ async fn run(command: Command) -> Result<()> {
         Command::Check(check) => check.run(),
         Command::Token(token) => token.run().await,
         Command::SignIn(sign_in) => sign_in.run().await,
+        Command::Proposals(proposals) => proposals.run().await,
+        Command::Reject(reject) => reject.run().await,
+        Command::Freeze(freeze) => freeze.run().await,
+        Command::Thaw(thaw) => thaw.run().await,
         Command::Key(key) => key.run(),
         Command::Verify(verify) => verify.run(),
         Command::Schema(schema) => schema.run(),

@@ -7,6 +7,7 @@ mod call;
 mod cases;
 mod deadlines;
 mod executor;
+mod freeze;
 mod open;
 mod submit;
 
@@ -97,6 +98,7 @@ impl Gate {
             tasks: TaskTracker::new(),
         }));
         tokio::spawn(gate.clone().keep_deadlines());
+        tokio::spawn(gate.clone().keep_frozen());
         gate
     }
 

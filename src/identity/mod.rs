@@ -4,12 +4,14 @@
 //! when another process made it.
 
 mod credentials;
+mod freezes;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use countersign_kernel::{Actor, ActorKind, Proof, playbook::OPERATOR};
 pub use credentials::Credential;
+pub use freezes::Freeze;
 
 use crate::{
     clock,
@@ -18,6 +20,8 @@ use crate::{
 
 /// The tenant of the demo, of signed sources and of people made without one.
 pub const DEFAULT_TENANT: &str = "default";
+/// The role that manages a tenant's people.
+pub const ADMIN: &str = "admin";
 /// After a person's name, this names the agent that uses the tools of their console page.
 const PAGE_AGENT: &str = "/page";
 
@@ -35,8 +39,8 @@ pub struct Member {
     pub sponsor: Option<String>,
 }
 
-/// An actor's tenant, sponsor and roles, and its sponsor's tenant and roles.
-type Row = (String, Option<String>, Option<String>, Option<String>, Option<String>);
+/// An actor's tenant, sponsor and roles, its sponsor's tenant and roles, and how many freezes would cover it.
+type Row = (String, Option<String>, Option<String>, Option<String>, Option<String>, i64);
 
 impl Identity {
     pub fn new(store: Store) -> Self {
@@ -47,11 +51,14 @@ impl Identity {
     pub async fn actor(&self, name: &str) -> Result<Option<Actor>, StoreError> {
         let person = name.strip_suffix(PAGE_AGENT);
         let query = sqlx::query_as(
-            "SELECT a.tenant, a.sponsor, a.roles, s.tenant, s.roles FROM actors a LEFT JOIN actors s ON s.name = a.sponsor WHERE a.name = $1",
+            "SELECT a.tenant, a.sponsor, a.roles, s.tenant, s.roles, (SELECT COUNT(*) FROM freezes f \
+             WHERE f.tenant = COALESCE(s.tenant, a.tenant) AND f.agent IN ('', $2)) \
+             FROM actors a LEFT JOIN actors s ON s.name = a.sponsor WHERE a.name = $1",
         );
-        let row: Option<Row> = query.bind(person.unwrap_or(name)).fetch_optional(self.store.pool()).await?;
+        let row: Option<Row> = query.bind(person.unwrap_or(name)).bind(name).fetch_optional(self.store.pool()).await?;
+        let is_covered = row.as_ref().is_some_and(|row| row.5 > 0);
         let actor = row.map(|row| actor_of(person.unwrap_or(name), row)).transpose()?;
-        Ok(match person {
+        let actor = match person {
             Some(_) => actor.filter(Actor::is_person).map(|person| Actor {
                 name: name.to_owned(),
                 kind: ActorKind::Agent,
@@ -59,7 +66,8 @@ impl Identity {
                 ..person
             }),
             None => actor,
-        })
+        };
+        Ok(actor.map(|actor| Actor { frozen: is_covered && !actor.is_person(), ..actor }))
     }
 
     /// The agent behind the WebMCP tools of a person's page. It never is that person.
@@ -120,7 +128,10 @@ impl Identity {
     }
 }
 
-fn actor_of(name: &str, (tenant, sponsor, roles, sponsors_tenant, sponsors_roles): Row) -> Result<Actor, StoreError> {
+fn actor_of(
+    name: &str,
+    (tenant, sponsor, roles, sponsors_tenant, sponsors_roles, _): Row,
+) -> Result<Actor, StoreError> {
     let read = |roles: Option<String>| roles.map(|text| serde_json::from_str::<BTreeSet<String>>(&text)).transpose();
     let (kind, roles) = match (&sponsor, read(roles)?, read(sponsors_roles)?.unwrap_or_default()) {
         (None, own, _) => (ActorKind::Person, own.unwrap_or_default()),

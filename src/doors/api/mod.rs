@@ -2,6 +2,7 @@
 
 mod cases;
 mod events;
+mod freeze;
 mod proposals;
 mod session;
 
@@ -13,6 +14,7 @@ pub fn routes() -> Routes {
     cases::add_to(&mut routes);
     proposals::add_to(&mut routes);
     events::add_to(&mut routes);
+    freeze::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

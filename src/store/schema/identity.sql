@@ -16,3 +16,13 @@ CREATE TABLE credentials (
     created BIGINT NOT NULL,
     expires BIGINT
 );
+
+-- The stop switch. An empty `agent` stands for all of the tenant's.
+CREATE TABLE freezes (
+    tenant TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    since BIGINT NOT NULL,
+    PRIMARY KEY (tenant, agent)
+);
