@@ -2,7 +2,7 @@
 
 import type { JSX } from 'preact'
 import { useLive } from '../api/live'
-import type { Card, Outcome } from '../api/types'
+import type { Card, Shapes } from '../api/types'
 import { useAction } from '../ui/action'
 import { Button } from '../ui/Button'
 import { useDraft } from '../ui/draft'
@@ -12,14 +12,10 @@ import { Sentence } from '../ui/Text'
 import { Value } from '../ui/Value'
 import type { Send } from './DecisionCard'
 
-interface Observations {
-  observations: { operation: string; outcome: Outcome }[]
-}
-
 export function Resolve({ card, send }: { card: Card; send: Send }): JSX.Element {
   const action = useAction()
   const [note, setNote] = useDraft<string>(`resolve:${card.id}`)
-  const seen = useLive<Observations>(`/proposals/${card.id}/observation`, { case: false, every: 15_000 })
+  const seen = useLive<Shapes['Observations']>(`/proposals/${card.id}/observation`, { case: false, every: 15_000 })
   const resolve = (outcome: 'done' | 'failed') => (): void =>
     action.run(async () => {
       await send('resolve', { outcome, note: note ?? '' })

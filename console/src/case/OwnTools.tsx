@@ -95,9 +95,7 @@ function ToolForm({ detail, tool }: { detail: CaseDetail; tool: Offered }): JSX.
     const args = argumentsOf(fields, typed ?? {})
     let reply = await command<Answer>(path, args)
     // A person reads outcomes on cards and never collects them, so the same call again first gets the old one.
-    if (gated && reply.proposal && detail.proposals.some(({ id, status }) => id === reply.proposal?.id && isSettled(status))) {
-      reply = await command<Answer>(path, args)
-    }
+    if (gated && isSettled(reply.status)) reply = await command<Answer>(path, args)
     changed(detail.id)
     if (!reads && (reply.status === 'done' || reply.status === 'pending')) setTyped(undefined)
     if (reply.status === 'pending' && reply.proposal) return navigate(cardLink(reply.proposal), { replace: true })

@@ -7,7 +7,7 @@ import type { CaseDetail, Entry, Moment } from '../api/types'
 import { query, setQuery } from '../shell/router'
 import { Actor } from '../ui/Badge'
 import { Button } from '../ui/Button'
-import { Loading, Problem } from '../ui/Notice'
+import { Loading, Notice, Problem } from '../ui/Notice'
 import { Panel } from '../ui/Panel'
 import { ToolList } from '../webmcp/Capabilities'
 import { Pipeline } from './Phases'
@@ -97,7 +97,8 @@ function Step({ detail, moment, entries }: { detail: CaseDetail; moment: Moment;
         )}
       </div>
       <div class="overview-side">
-        <Panel title="The agent’s tools then" actions={<Actor kind="agent" name={moment.agent} />} flush>
+        <Panel title="The agent’s tools then" actions={moment.agent && <Actor kind="agent" name={moment.agent} />} flush>
+          {moment.erased && <Notice icon="alert">A record up to here was erased, so the tools may have been others.</Notice>}
           <ToolList tools={moment.surface.tools} withheld={moment.surface.withheld} outline={detail.outline} fresh={moment.gained} />
         </Panel>
       </div>

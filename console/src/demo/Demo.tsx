@@ -5,7 +5,7 @@ import { changed } from '../api/changes'
 import { ApiError, command } from '../api/client'
 import { useLive, type Live } from '../api/live'
 import { me } from '../api/session'
-import type { CaseDetail } from '../api/types'
+import type { CaseDetail, Shapes } from '../api/types'
 import { navigate } from '../shell/router'
 import { useAction } from '../ui/action'
 import { Badge } from '../ui/Badge'
@@ -14,13 +14,7 @@ import { Loaded } from '../ui/Notice'
 import { toast } from '../ui/toast'
 import './demo.css'
 
-interface Scenario {
-  name: string
-  title: string
-  about: string
-  case: string
-  playing: boolean
-}
+type Scenario = Shapes['ScenarioView']
 
 function useScenarios(): Live<{ scenarios: Scenario[] }> {
   return useLive(me.value?.demo ? '/demo' : undefined, { every: 3000 })
@@ -70,8 +64,8 @@ function Buttons({ scenario, small }: { scenario: Scenario; small?: boolean }): 
   const tell = (verb: 'play' | 'reset') => (): void =>
     action.run(async () => {
       try {
-        const reply = await command<{ case?: string } | undefined>(`/demo/${scenario.name}/${verb}`)
-        const page = `/cases/${reply?.case ?? scenario.case}`
+        const reply = await command<Scenario>(`/demo/${scenario.name}/${verb}`)
+        const page = `/cases/${reply.case}`
         if (location.pathname !== page) navigate(page)
         changed()
       } catch (thrown) {

@@ -33,6 +33,7 @@ async function callTool(id: string, tool: string, input: unknown, cancelled: Abo
     if (proposal?.tool === tool) send(`/proposals/${proposal.id}/cancel`, {}, { agent: true }).catch(() => undefined)
   }
   // The first call returns at once, so that the proposal's id is known if the caller cancels.
+  const began = performance.now()
   const first = await call(0)
   if (!isUnderWay(first)) return first
   if (cancelled?.aborted) withdraw(first)
@@ -44,7 +45,7 @@ async function callTool(id: string, tool: string, input: unknown, cancelled: Abo
   cancelled?.addEventListener('abort', onCancel)
   waitingCalls++
   try {
-    const answer = await call(WAIT_SECONDS)
+    const answer = await call(Math.max(0, Math.round(WAIT_SECONDS - (performance.now() - began) / 1000)))
     // The withdrawal overtook the second call, which then made a proposal of its own.
     if (cancelled?.aborted && answer.status === 'pending') withdraw(answer)
     return answer
