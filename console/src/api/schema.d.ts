@@ -933,6 +933,55 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/cases/{case}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The phase and an agent's surface after one record */
+        get: {
+            parameters: {
+                query?: {
+                    record?: number;
+                };
+                header?: never;
+                path: {
+                    case: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Moment"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/events": {
         parameters: {
             query?: never;
@@ -1480,6 +1529,16 @@ export interface components {
             /** @description The gate's systems are simulators. */
             demo: boolean;
             version: string;
+        };
+        Moment: {
+            phase: string;
+            /** @description The agent that had acted last, with the roles it held then. Before any has, one with the caller's roles. */
+            agent?: string | null;
+            surface: components["schemas"]["Surface"];
+            /** @description The tools that this record added to the surface. */
+            gained: string[];
+            /** @description A body up to here was erased, so the case may have stood otherwise. */
+            erased: boolean;
         };
         Observations: {
             observations: components["schemas"]["Observed"][];

@@ -20,7 +20,7 @@ export function listedTools(surface: Surface): ToolDefinition[] {
 }
 
 export function Capabilities({ detail, surface }: { detail: CaseDetail; surface: Live<Surface> }): JSX.Element {
-  const missing = surface.data?.tools.filter(({ name }) => !browserTools.value.some((tool) => tool.name === name)) ?? []
+  const missing = surface.data?.tools.filter(({ name }) => turnedDown.value.has(name) || !browserTools.value.some((tool) => tool.name === name)) ?? []
   const state = !hasWebMcp ? (
     <Badge>WebMCP unavailable</Badge>
   ) : missing.length > 0 ? (
