@@ -10,6 +10,7 @@ mod gate;
 mod identity;
 mod operations;
 mod random;
+mod receipts;
 mod store;
 mod view;
 

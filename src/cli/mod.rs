@@ -9,7 +9,9 @@ mod remote;
 mod schema;
 mod serve;
 mod site;
+mod test;
 mod token;
+mod verify;
 
 use std::{io::IsTerminal as _, process::ExitCode, time::Duration};
 
@@ -51,7 +53,14 @@ enum Command {
     /// Print the public key that receipts are signed with
     Key(receipts::Key),
     /// Check a receipt, offline
-    Verify(receipts::Verify),
+    Verify(verify::Verify),
+    /// Export a case's receipt, or the heads of all cases
+    #[command(subcommand)]
+    Receipt(receipts::Receipt),
+    /// Verify every case in the store, and compare it with heads that were kept elsewhere
+    Audit(verify::Audit),
+    /// Run the example cases that are written beside a playbook
+    Test(test::Test),
     /// Print a JSON Schema for editors, or the API's OpenAPI document
     Schema(schema::Schema),
 }
@@ -69,6 +78,9 @@ async fn run(command: Command) -> Result<()> {
         Command::Thaw(thaw) => thaw.run().await,
         Command::Key(key) => key.run(),
         Command::Verify(verify) => verify.run(),
+        Command::Receipt(receipt) => receipt.run().await,
+        Command::Audit(audit) => audit.run().await,
+        Command::Test(test) => test.run(),
         Command::Schema(schema) => schema.run(),
     }
 }

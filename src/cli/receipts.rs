@@ -1,42 +1,66 @@
-//! `countersign key` and `countersign verify`.
+//! `countersign key` and `countersign receipt`.
 
-use std::path::PathBuf;
+use std::io::Write as _;
 
-use anyhow::{Context as _, Result};
-use clap::Args;
-use countersign_receipt::{PublicKey, Receipt};
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
 
 use super::site::Site;
-use crate::config::read_source;
+use crate::receipts::{self, heads, keys};
 
 #[derive(Args)]
 pub struct Key {
+    /// Also print the keys that came before, oldest first, for receipts that they signed
+    #[arg(long)]
+    all: bool,
+    /// First replace the key with a new one, which the old one vouches for
+    #[arg(long)]
+    rotate: bool,
     #[command(flatten)]
     site: Site,
 }
 
 impl Key {
     pub fn run(self) -> Result<()> {
-        println!("{}", PublicKey(self.site.data()?.signing_key()?.verifying_key()));
+        let data = self.site.data()?;
+        if self.rotate {
+            keys::rotate(&data)?;
+        }
+        let keys = keys::all(&data)?;
+        keys.iter().skip(if self.all { 0 } else { keys.len() - 1 }).for_each(|key| println!("{key}"));
         Ok(())
     }
 }
 
-#[derive(Args)]
-pub struct Verify {
-    receipt: PathBuf,
-    /// The key to trust, as `countersign key` prints it
-    #[arg(long, value_name = "FILE")]
-    key: PathBuf,
+#[derive(Subcommand)]
+pub enum Receipt {
+    /// Print a case's receipt, whether or not the gate is running
+    Export {
+        case: String,
+        #[command(flatten)]
+        site: Site,
+    },
+    /// Print the signed heads of all cases, to keep elsewhere for `countersign audit`
+    Heads {
+        #[command(flatten)]
+        site: Site,
+    },
 }
 
-impl Verify {
-    pub fn run(self) -> Result<()> {
-        let key: PublicKey = read_source(&self.key)?.text.parse()?;
-        let receipt: Receipt =
-            serde_json::from_str(&read_source(&self.receipt)?.text).context("this is not a receipt")?;
-        receipt.verify(&key)?;
-        println!("The receipt of case {} is intact: {} records.", receipt.case, receipt.records.len());
-        Ok(())
+impl Receipt {
+    pub async fn run(self) -> Result<()> {
+        let text = match self {
+            Self::Export { case, site } => {
+                let receipt =
+                    receipts::export(&site.store().await?, &keys::signer(&site.data()?)?, &case.into()).await?;
+                ensure!(!receipt.records.is_empty(), "there is no case `{}` in this store", receipt.case);
+                serde_json::to_string_pretty(&receipt)? + "\n"
+            }
+            Self::Heads { site } => {
+                let all = Vec::from_iter(heads::changed_since(&site.store().await?, 0).await?);
+                heads::lines(&all, &keys::signer(&site.data()?)?)?.concat()
+            }
+        };
+        Ok(std::io::stdout().write_all(text.as_bytes())?)
     }
 }

@@ -15,6 +15,8 @@ pub struct Schema {
 #[derive(Clone, Copy, ValueEnum)]
 enum Subject {
     Playbook,
+    /// A playbook's example cases
+    Examples,
     Config,
     Openapi,
 }
@@ -23,6 +25,7 @@ impl Schema {
     pub fn run(self) -> Result<()> {
         let document = match self.of {
             Subject::Playbook => schema_for!(PlaybookSpec).to_value(),
+            Subject::Examples => schema_for!(countersign_rehearsal::Examples).to_value(),
             Subject::Config => schema_for!(Config).to_value(),
             Subject::Openapi => doors::api::routes().openapi(),
         };

@@ -22,6 +22,7 @@ const DEFAULT_WAIT: Period = Period::seconds(50);
 pub struct Deployment {
     pub config: Config,
     pub public_url: Option<Url>,
+    pub heads: Option<Arc<crate::receipts::heads::Publisher>>,
     pub playbooks: IndexMap<String, Arc<Playbook>>,
     pub operations: Operations,
 }
@@ -33,6 +34,9 @@ impl Deployment {
         let mut problems = Vec::new();
         let public_url = config.public_url.as_deref().map(|url| public_url(url, &mut Secrets::default())).transpose();
         let public_url = public_url.map_err(|problem| problems.push(problem)).unwrap_or_default();
+        crate::receipts::bind(&mut operations);
+        let heads = crate::receipts::heads::Publisher::new(file, &mut operations.secrets);
+        let heads = heads.map_err(|problem| problems.push(problem)).unwrap_or_default();
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
         problems.extend(operations.configure(file));
         let sources = playbook_sources(file, &mut problems);
@@ -56,7 +60,7 @@ impl Deployment {
         if !reports.is_empty() {
             bail!(reports.join("\n\n"));
         }
-        Ok(Self { config, public_url, playbooks, operations })
+        Ok(Self { config, public_url, heads, playbooks, operations })
     }
 
     pub fn wait(&self) -> Duration {

@@ -28,6 +28,8 @@ pub struct Config {
     pub proof: Proof,
     /// How long an MCP call blocks before it answers `pending`. The default is `50s`.
     pub wait: Option<Period>,
+    /// Where signed heads go, so that a deleted case or a dropped tail shows.
+    pub heads: Option<crate::receipts::heads::HeadsConfig>,
     /// Built-in names or files. The default is every built-in playbook.
     pub playbooks: Option<Vec<String>>,
     /// Named reads and writes on real systems.

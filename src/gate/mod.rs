@@ -98,6 +98,7 @@ impl Gate {
             tasks: TaskTracker::new(),
         }));
         tokio::spawn(gate.clone().keep_deadlines());
+        gate.tasks.spawn(crate::receipts::heads::keep_publishing(gate.clone()));
         tokio::spawn(gate.clone().keep_frozen());
         gate
     }

@@ -76,7 +76,7 @@ impl Gate {
             series,
             due: deadlines::due(playbook, &case, now),
             first_seq: 0,
-            records: vec![Chain::new(id.clone()).push(now, actor, &body)?],
+            records: vec![Chain::new(id.clone()).push(playbook, &case, actor, &body)?],
             proposals: Vec::new(),
             result: None,
         };

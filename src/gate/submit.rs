@@ -212,7 +212,8 @@ impl Gate {
             held.case.evolve(&event, now);
             touched.extend(event.proposal().filter(|id| !touched.contains(*id)).cloned());
             let body = Body { salt: random::nonce(), cause: records.is_empty().then(|| cause.clone()), event };
-            records.push(held.chain.push(now, &cause.actor, &body)?);
+            let folded = &mut **held;
+            records.push(folded.chain.push(&folded.playbook, &folded.case, &cause.actor, &body)?);
         }
         let proposals = touched.iter().filter_map(|id| held.case.proposals.get(id));
         let append = Append {

@@ -139,6 +139,7 @@ impl Entry {
                 format!("Resolved {tool} as {}: {note}", countersign_kernel::ProposalStatus::from(outcome).as_str())
             }
             Event::Delivered { .. } => format!("Collected the answer of {tool}"),
+            Event::Erased { records, reason, .. } => format!("Erased the bodies of records {records:?}: {reason}"),
             Event::Moved { phase } => format!("Entered the phase {phase}"),
         }
     }

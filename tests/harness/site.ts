@@ -26,6 +26,8 @@ export class Site {
   readonly env: Record<string, string>;
   /** Set in the `postgres` project. */
   readonly database: string | undefined = inject('postgres') && createDatabase(inject('postgres'));
+  /** Only a test that damages its own store or configuration on purpose turns this off. */
+  audited = true;
   flags = ['--config', this.path('countersign.yaml'), '--data', this.path('data')];
 
   /** `config` is written as `countersign.yaml`, with `proof: login` unless it says otherwise. */
@@ -34,8 +36,19 @@ export class Site {
     this.configure(config);
     onTestFinished(async () => {
       await Promise.all(this.gates.map((gate) => gate.stop()));
-      fs.rmSync(this.dir, { recursive: true, force: true });
+      try {
+        if (this.audited && this.gates.some((gate) => gate.served)) await this.audit();
+      } finally {
+        fs.rmSync(this.dir, { recursive: true, force: true });
+      }
     });
+  }
+
+  /** Verifies the receipt of every case in the store: intact, authorised and, unless bodies were erased, replayed. */
+  private async audit() {
+    const run = await this.cli(['audit', '--json', ...this.flags]);
+    const unreplayed = run.status === 0 && JSON.parse(run.stdout).not_replayed.some(({ code }: { code: string }) => code !== 'BODIES_ERASED');
+    if (run.status !== 0 || unreplayed) throw new Error(`the receipts of this test's cases do not hold: ${run.stdout}${run.stderr}`);
   }
 
   configure(config: object) {
@@ -96,6 +109,7 @@ export class Site {
 
 export class Gate {
   readonly url: string;
+  served = false;
   stdout = '';
   stderr = '';
   child!: ChildProcessWithoutNullStreams;
@@ -119,6 +133,7 @@ export class Gate {
       if (!this.running) throw new Error(`the gate exited: ${this.stderr}`);
       return fetch(`${this.url}/readyz`).then((reply) => reply.ok, () => false);
     }, 60_000);
+    this.served = true;
     return this;
   }
 

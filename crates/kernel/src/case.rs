@@ -106,6 +106,7 @@ impl Case {
                 self.done.insert(tool.clone(), Done { at, show: show.clone(), people });
             }
             Event::Moved { phase } => (self.phase, self.entry, self.entered) = (phase.clone(), self.entry + 1, at),
+            Event::Erased { proposals, .. } => self.proposals.retain(|id, _| !proposals.contains(id)),
             Event::Proposed { proposal, tool, by, asked, seats, terms } => {
                 let new = Proposal {
                     id: proposal.clone(),

@@ -42,6 +42,12 @@ pub enum Command {
     Deliver {
         proposal: ProposalId,
     },
+    /// An administrator has the bodies of these records erased, which are all those of these proposals and others.
+    Erase {
+        records: Vec<u64>,
+        proposals: Vec<ProposalId>,
+        reason: String,
+    },
     /// An outside system tells the case something, such as the state of its alerts.
     Report {
         source: String,

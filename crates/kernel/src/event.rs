@@ -111,6 +111,13 @@ pub enum Event {
     Moved {
         phase: String,
     },
+    /// The bodies of earlier records were taken out of the log.
+    Erased {
+        records: Vec<u64>,
+        /// The proposals that those records told of.
+        proposals: Vec<ProposalId>,
+        reason: String,
+    },
 }
 
 impl Event {
@@ -135,6 +142,7 @@ impl Event {
             Self::Resolved { .. } => "resolved",
             Self::Delivered { .. } => "delivered",
             Self::Moved { .. } => "moved",
+            Self::Erased { .. } => "erased",
         }
     }
 

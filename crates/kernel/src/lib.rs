@@ -32,7 +32,7 @@ pub use playbook::Playbook;
 pub use proposal::{Proposal, ProposalStatus, Terms, Vote, seats_filled};
 pub use refusal::Refusal;
 pub use scope::{observation_of, panel_request, title};
-pub use surface::{Annotations, Offered, Surface, Withheld, surface};
+pub use surface::{Annotations, Offered, Surface, Withheld, offered, surface};
 pub use time::{Period, Time};
 
 /// Rises when the same log would be decided differently, so that a verifier knows what it can replay.

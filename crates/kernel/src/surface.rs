@@ -71,7 +71,7 @@ pub fn surface(playbook: &Playbook, case: &Case, actor: &Actor, now: Time) -> Su
 }
 
 /// Only the names of [`surface`]'s tools, without the cost of explaining the others.
-pub(crate) fn offered(playbook: &Playbook, case: &Case, actor: &Actor, now: Time) -> Vec<String> {
+pub fn offered(playbook: &Playbook, case: &Case, actor: &Actor, now: Time) -> Vec<String> {
     let scope = Scope::new(playbook, case, actor, now);
     playbook
         .tools

@@ -1,7 +1,19 @@
 //! The formats in which a case is kept and handed over, and their verifier. Nothing here does I/O.
+//!
+//! `docs/receipt-format.md` specifies all of it.
 
+mod authorised;
+mod heads;
+mod key;
 mod receipt;
 mod record;
+mod replay;
+mod report;
+mod verify;
 
-pub use receipt::{PublicKey, Receipt, VerifyError};
+pub use heads::{Head, Heads};
+pub use key::{KeyError, PublicKey, Seal, Signer, Succession};
+pub use receipt::Receipt;
 pub use record::{Body, Chain, FORMAT, Header, Record};
+pub use report::{Code, Erasure, Finding, Flaw, Report, Run};
+pub use verify::{Trust, Verifier};

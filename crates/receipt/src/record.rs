@@ -2,12 +2,20 @@
 //!
 //! Both are kept and hashed as the text that was first written. Nothing is ever serialised again to be checked.
 
-use countersign_kernel::{Actor, ActorKind, CaseId, Cause, Digest, Event, Proof, ProposalId, Time};
+use std::collections::BTreeSet;
+
+use countersign_kernel::{
+    Actor, ActorKind, Case, CaseId, Cause, Digest, Event, OutcomeStatus, Playbook, Proof, ProposalId, Time,
+    json::abridge, offered,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 /// The version of the record and receipt formats.
 pub const FORMAT: u32 = 1;
+/// A longer list of tools is recorded as its hash and its opening.
+const SURFACE_BYTES: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,7 +26,9 @@ pub struct Record {
     pub body: Option<String>,
 }
 
+/// Holds what it takes to check that each claim was approved, and no argument, result or free text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Header {
     pub format: u32,
     pub case: CaseId,
@@ -33,8 +43,31 @@ pub struct Header {
     pub proof: Proof,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposal: Option<ProposalId>,
+    /// The revision's digest, or on `opened` the playbook's hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
+    /// On `opened`: the version of the rules of deciding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub semantics: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// On `proposed`: one role for each different person who must approve.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seats: Vec<String>,
+    /// On `approved`: the approver's roles.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub roles: BTreeSet<String>,
+    /// The end of the time to decide, or on `granted` of the grant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<OutcomeStatus>,
+    /// On `opened`, `moved` and `rebound`, the tools that the phase has. On `proposed` and `refused`, the actor's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub surface: Option<Value>,
+    /// On `erased`: the records whose bodies are gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub erases: Vec<u64>,
     /// The hash of the body, which holds a salt.
     pub body: Digest,
 }
@@ -47,6 +80,75 @@ pub struct Body {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
     pub event: Event,
+}
+
+impl Header {
+    /// A header that has no place in a chain yet. `case` has already taken in the body's event.
+    pub(crate) fn describe(playbook: &Playbook, case: &Case, actor: &Actor, body: &Body) -> Self {
+        let mut header = Self {
+            format: FORMAT,
+            case: case.id.clone(),
+            seq: 0,
+            prev: None,
+            at: case.updated,
+            kind: body.event.kind().to_owned(),
+            actor: actor.name.clone(),
+            actor_kind: actor.kind,
+            proof: actor.proof,
+            proposal: body.event.proposal().cloned(),
+            digest: None,
+            semantics: None,
+            tool: None,
+            seats: Vec::new(),
+            roles: BTreeSet::new(),
+            until: None,
+            outcome: None,
+            surface: surface(playbook, case, actor, &body.event).map(|names| abridge(&json!(names), SURFACE_BYTES)),
+            erases: Vec::new(),
+            body: "".into(),
+        };
+        match &body.event {
+            Event::Opened(opening) => {
+                (header.digest, header.semantics) = (Some(playbook.hash.clone()), Some(opening.semantics))
+            }
+            Event::Called { tool, outcome, .. } => {
+                (header.tool, header.outcome) = (Some(tool.clone()), Some(outcome.status))
+            }
+            Event::Proposed { tool, seats, terms, .. } => {
+                (header.tool, header.seats) = (Some(tool.clone()), seats.clone());
+                (header.digest, header.until) = (Some(terms.digest.clone()), Some(terms.decide_by));
+            }
+            Event::Edited { terms, .. } => {
+                (header.digest, header.until) = (Some(terms.digest.clone()), Some(terms.decide_by))
+            }
+            Event::Approved { digest, vote, .. } => {
+                (header.digest, header.roles) = (Some(digest.clone()), vote.roles.clone())
+            }
+            Event::Granted { digest, until, .. } => {
+                (header.digest, header.until) = (Some(digest.clone()), Some(*until))
+            }
+            Event::Claimed { digest, .. } => header.digest = Some(digest.clone()),
+            Event::Finished { outcome, .. } | Event::Late { outcome, .. } => header.outcome = Some(outcome.status),
+            Event::Resolved { outcome, .. } => header.outcome = Some(*outcome),
+            Event::Erased { records, .. } => header.erases.clone_from(records),
+            _ => {}
+        }
+        header
+    }
+}
+
+fn surface(playbook: &Playbook, case: &Case, actor: &Actor, event: &Event) -> Option<Vec<String>> {
+    match event {
+        Event::Opened(_) | Event::Moved { .. } | Event::Rebound { .. } => {
+            let tools = playbook
+                .tools
+                .values()
+                .filter(|tool| tool.is_in(&case.phase) && tool.unbound(&case.bindings).is_none());
+            Some(tools.map(|tool| tool.name.clone()).collect())
+        }
+        Event::Proposed { .. } | Event::Refused { .. } => Some(offered(playbook, case, actor, case.updated)),
+        _ => None,
+    }
 }
 
 impl Record {
@@ -81,29 +183,17 @@ impl Chain {
         Self { case, length: 0, head: None }
     }
 
-    pub fn push(&mut self, at: Time, actor: &Actor, body: &Body) -> Result<Record, serde_json::Error> {
+    /// `case` has already taken in the body's event, and so gives the record its time.
+    pub fn push(
+        &mut self,
+        playbook: &Playbook,
+        case: &Case,
+        actor: &Actor,
+        body: &Body,
+    ) -> Result<Record, serde_json::Error> {
         let text = serde_json::to_string(body)?;
-        let digest = match &body.event {
-            Event::Proposed { terms, .. } | Event::Edited { terms, .. } => Some(&terms.digest),
-            Event::Approved { digest, .. } | Event::Granted { digest, .. } | Event::Claimed { digest, .. } => {
-                Some(digest)
-            }
-            _ => None,
-        };
-        let header = Header {
-            format: FORMAT,
-            case: self.case.clone(),
-            seq: self.length,
-            prev: self.head.clone(),
-            at,
-            kind: body.event.kind().to_owned(),
-            actor: actor.name.clone(),
-            actor_kind: actor.kind,
-            proof: actor.proof,
-            proposal: body.event.proposal().cloned(),
-            digest: digest.cloned(),
-            body: body_hash(&text),
-        };
+        let told = Header::describe(playbook, case, actor, body);
+        let header = Header { seq: self.length, prev: self.head.clone(), body: body_hash(&text), ..told };
         let record = Record { header: serde_json::to_string(&header)?, body: Some(text) };
         self.follow(&record);
         Ok(record)

@@ -122,7 +122,7 @@ impl Rehearsal {
         let answering = self.answering(actor);
         match proposal.and_then(|id| self.case.proposals.get(id)) {
             Some(proposal) => answering.proposal(proposal),
-            None => Answer { hint: None, ..answering.called("", Outcome::done(Value::Null)) },
+            None => Answer { message: String::new(), ..answering.called("", Outcome::done(Value::Null)) },
         }
     }
 

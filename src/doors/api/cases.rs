@@ -8,13 +8,11 @@ use axum::{
     http::Method,
 };
 use countersign_kernel::{Answer, CaseId, Object, Outcome, Surface, panel_request, surface};
-use countersign_receipt::Receipt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    clock,
     doors::{
         auth::Caller,
         body::{Body, Query},
@@ -49,7 +47,6 @@ pub(super) fn add_to(routes: &mut Routes) {
         .query::<Page>()
         .reply::<Timeline>();
     routes.add(Method::GET, "/cases/{case}/panels/{panel}", "Read a panel, unrecorded", panel).reply::<Outcome>();
-    routes.add(Method::GET, "/cases/{case}/receipt", "The case's records, signed", receipt).reply::<Receipt>();
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -174,12 +171,4 @@ async fn panel(
     drop(held);
     let outcome = gate.observe(&actor.tenant, &id, vec![request]).await.pop();
     Ok(Json(outcome.unwrap_or_else(|| Outcome::failed("nothing was read"))))
-}
-
-async fn receipt(State(gate): State<Gate>, Caller(actor): Caller, Path(id): Path<CaseId>) -> ApiResult<Receipt> {
-    drop(gate.read(&actor, &id).await?);
-    gate.store.flush().await?;
-    let records = gate.store.records(&id, 0, u32::MAX).await?;
-    let key = gate.data.signing_key().map_err(|error| StoreError::Failed(format!("{error:#}")))?;
-    Ok(Json(Receipt::sign(id, records, clock::now(), &key)))
 }

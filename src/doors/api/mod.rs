@@ -14,6 +14,7 @@ pub fn routes() -> Routes {
     session::add_to(&mut routes);
     cases::add_to(&mut routes);
     proposals::add_to(&mut routes);
+    crate::receipts::add_to(&mut routes);
     replay::add_to(&mut routes);
     events::add_to(&mut routes);
     freeze::add_to(&mut routes);

@@ -86,8 +86,11 @@ async fn replay(
 
     let case = case.ok_or_else(|| Refusal::not_found("record", record))?;
     let name = acting.as_ref().map(|agent| agent.name.clone());
-    let agent = acting
-        .unwrap_or_else(|| Actor { kind: ActorKind::Agent, sponsor: Some(actor.person().to_owned()), ..actor.clone() });
+    let agent = acting.unwrap_or_else(|| Actor {
+        kind: ActorKind::Agent,
+        sponsor: Some(actor.person().to_owned()),
+        ..actor.clone()
+    });
     let now = surface(&playbook, &case, &agent, at);
     let withheld = before.map(|case| surface(&playbook, &case, &agent, at).withheld).unwrap_or_default();
     let gained = now.tools.iter().map(|tool| &tool.name).filter(|name| withheld.iter().any(|old| old.name == **name));

@@ -5,6 +5,7 @@
 
 mod call;
 mod claim;
+mod erase;
 mod review;
 
 use serde_json::Value;
@@ -100,6 +101,7 @@ impl<'a> Decider<'a> {
             Command::Cancel { proposal } => self.cancel(self.proposal(proposal)?),
             Command::Resolve { proposal, outcome, note } => self.resolve(self.proposal(proposal)?, *outcome, note),
             Command::Deliver { proposal } => record(self.deliver(self.proposal(proposal)?)),
+            Command::Erase { records, proposals, reason } => self.erase(records, proposals, reason),
             Command::Report { source, data } => self.report(source, data),
             _ if !self.actor.is_gate() => {
                 Err(Refusal::new(NOT_ALLOWED, "Only the gate gives this command.", "Call a tool instead.").into())

@@ -163,7 +163,7 @@ fn already(status: ProposalStatus) -> Refusal {
     )
 }
 
-fn words(text: &str) -> Result<String, Refusal> {
+pub(super) fn words(text: &str) -> Result<String, Refusal> {
     if text.chars().count() <= MAX_REASON_CHARS {
         return Ok(text.trim().to_owned());
     }

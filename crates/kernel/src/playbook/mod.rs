@@ -114,6 +114,25 @@ impl Playbook {
         self.phases.first().map_or(CLOSED, String::as_str)
     }
 
+    /// Whether a rule may read this tool's earlier calls, so that forgetting one could change a decision.
+    pub fn remembers(&self, tool: &str) -> bool {
+        let mut history = self.rules().filter(|rule| ["last", "people", "ran"].iter().any(|name| rule.uses(name)));
+        history.any(|rule| rule.tools().is_empty() || rule.text().contains(tool))
+    }
+
+    pub fn reads_reports(&self) -> bool {
+        self.rules().any(|rule| rule.uses("reported"))
+    }
+
+    /// The rules that a decision can depend on.
+    fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.tools.values().flat_map(|tool| {
+            let sent = tool.observe.iter().chain(&tool.effect).filter_map(|step| step.args.as_ref()).flatten();
+            let guards = [&tool.when, &tool.signed, &tool.pin].into_iter().flatten();
+            sent.chain(&tool.show).map(|(_, rule)| rule).chain(guards).chain(tool.require.iter().map(|rule| &rule.that))
+        })
+    }
+
     /// Whether a surface can change with time alone, so that whoever shows one must look again.
     pub fn watches_the_clock(&self) -> bool {
         self.tools.values().filter_map(|tool| tool.when.as_ref()).any(|when| when.uses("now"))

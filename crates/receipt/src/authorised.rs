@@ -1,0 +1,164 @@
+//! Checks that each claim follows enough unexpired approvals of the same digest, by people allowed to give them.
+//!
+//! It reads headers alone and calls nothing of the kernel's, so it holds when bodies are erased, and a mistake in the
+//! kernel is not repeated here. It takes a proposal's seats as recorded; replay shows that the playbook asks for them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use countersign_kernel::{ActorKind, ProposalId, Time};
+
+use crate::{Code, Flaw, Header, Run, Trust};
+
+const MAX_SEATS: usize = 16;
+
+/// A proposal that can still be claimed.
+struct Open<'a> {
+    proposed: &'a Header,
+    /// The `proposed` or `edited` record of its current revision.
+    revision: &'a Header,
+    votes: Vec<&'a Header>,
+    granted: Option<&'a Header>,
+}
+
+#[derive(Default)]
+struct Ledger<'a> {
+    open: BTreeMap<&'a ProposalId, Open<'a>>,
+    /// Every proposal so far, with the place of its run once it is claimed.
+    known: BTreeMap<&'a ProposalId, Option<usize>>,
+    runs: Vec<Run>,
+}
+
+type Checked<T = ()> = Result<T, (Code, &'static str)>;
+
+fn ensure(holds: bool, code: Code, message: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err((code, message)) }
+}
+
+/// The runs that are authorised, up to the first record that is not.
+pub(crate) fn check(headers: &[Header], trust: &Trust) -> (Vec<Run>, Result<(), Flaw>) {
+    let (mut ledger, mut latest) = (Ledger::default(), Time(i64::MIN));
+    let checked = headers.iter().try_for_each(|header| {
+        let before = std::mem::replace(&mut latest, header.at);
+        (ensure(before <= header.at, Code::TimeReversed, "it is dated before the record that it follows"))
+            .and_then(|()| ledger.enter(header, trust))
+            .map_err(|(code, message)| Flaw::at(header.seq, code, message))
+    });
+    (ledger.runs, checked)
+}
+
+impl<'a> Ledger<'a> {
+    fn enter(&mut self, header: &'a Header, trust: &Trust) -> Checked {
+        let kind = header.kind.as_str();
+        ensure(
+            (kind == "opened") == (header.seq == 0),
+            Code::OutOfOrder,
+            "a case is opened by its first record alone",
+        )?;
+        if matches!(kind, "approved" | "edited" | "resolved" | "erased") {
+            ensure(header.actor_kind == ActorKind::Person, Code::NotAPerson, "only a person can do this")?;
+        }
+        match (kind, &header.proposal) {
+            ("opened", _) => {
+                let expected = trust.playbook.is_none() || trust.playbook == header.digest;
+                ensure(expected, Code::OtherPlaybook, "the case ran under another playbook than the one given")
+            }
+            ("moved", _) => {
+                self.open.clear();
+                Ok(())
+            }
+            ("proposed", Some(id)) => {
+                self.open.insert(id, Open { proposed: header, revision: header, votes: Vec::new(), granted: None });
+                ensure(self.known.insert(id, None).is_none(), Code::OutOfOrder, "this proposal was made before")
+            }
+            ("edited", Some(id)) => {
+                let open = self.still_open(id)?;
+                (open.revision, open.votes, open.granted) = (header, Vec::new(), None);
+                Ok(())
+            }
+            ("approved", Some(id)) => self.still_open(id)?.approve(header),
+            ("granted", Some(id)) => self.still_open(id)?.grant(header),
+            ("claimed", Some(id)) => self.claim(id, header),
+            ("rejected" | "voided" | "expired", Some(id)) => {
+                self.open.remove(id);
+                Ok(())
+            }
+            ("finished" | "resolved", Some(id)) => {
+                let run = self.known.get(id).copied().flatten().and_then(|index| self.runs.get_mut(index));
+                run.ok_or((Code::OutOfOrder, "it has an outcome and no claim"))?.outcome = header.outcome;
+                Ok(())
+            }
+            ("approved" | "granted" | "claimed" | "finished", None) => Err((Code::OutOfOrder, "it names no proposal")),
+            _ => Ok(()),
+        }
+    }
+
+    fn still_open(&mut self, id: &ProposalId) -> Checked<&mut Open<'a>> {
+        self.open
+            .get_mut(id)
+            .ok_or((Code::OutOfOrder, "the proposal is not open: it is unknown, ended or already claimed"))
+    }
+
+    fn claim(&mut self, id: &'a ProposalId, header: &Header) -> Checked {
+        let open = self.still_open(id)?;
+        open.is_named_by(header)?;
+        if !open.proposed.seats.is_empty() {
+            let granted = open.granted.ok_or((Code::NotEnoughApprovals, "it was claimed with no grant"))?;
+            ensure(Some(header.at) < granted.until, Code::Expired, "it was claimed after its grant ran out")?;
+        }
+        let run = Run {
+            record: header.seq,
+            at: header.at,
+            proposal: id.clone(),
+            tool: open.proposed.tool.clone().unwrap_or_default(),
+            caller: open.proposed.actor.clone(),
+            approvers: open.votes.iter().map(|vote| vote.actor.clone()).collect(),
+            outcome: None,
+        };
+        self.open.remove(id);
+        self.known.insert(id, Some(self.runs.len()));
+        self.runs.push(run);
+        Ok(())
+    }
+}
+
+impl<'a> Open<'a> {
+    fn is_named_by(&self, header: &Header) -> Checked {
+        let same = header.digest.is_some() && header.digest == self.revision.digest;
+        ensure(same, Code::WrongDigest, "it names another digest than the proposal's current one")
+    }
+
+    fn approve(&mut self, vote: &'a Header) -> Checked {
+        self.is_named_by(vote)?;
+        ensure(Some(vote.at) < self.revision.until, Code::Expired, "it was approved after the time to decide")?;
+        let again = self.votes.iter().any(|earlier| earlier.actor == vote.actor);
+        ensure(
+            !again && self.votes.len() < MAX_SEATS,
+            Code::NotEnoughApprovals,
+            "it is not another person's approval",
+        )?;
+        self.votes.push(vote);
+        Ok(())
+    }
+
+    fn grant(&mut self, header: &'a Header) -> Checked {
+        self.is_named_by(header)?;
+        ensure(self.granted.replace(header).is_none(), Code::OutOfOrder, "this revision was granted before")?;
+        let filled = fills(&self.proposed.seats, &self.votes);
+        ensure(filled, Code::NotEnoughApprovals, "not every seat has its own approver with that seat's role")
+    }
+}
+
+/// Tries every way to seat the voters. Each number is a set of seats, one bit for each.
+fn fills(seats: &[String], votes: &[&Header]) -> bool {
+    if seats.len() > MAX_SEATS {
+        return false;
+    }
+    let mut taken = BTreeSet::from([0_u32]);
+    for vote in votes {
+        let fitting: Vec<usize> =
+            (0..).zip(seats).filter(|(_, role)| vote.roles.contains(*role)).map(|(seat, _)| seat).collect();
+        let more: Vec<u32> = taken.iter().flat_map(|set| fitting.iter().map(move |seat| set | (1 << seat))).collect();
+        taken.extend(more);
+    }
+    taken.contains(&((1 << seats.len()) - 1))
+}

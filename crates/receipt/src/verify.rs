@@ -1,0 +1,112 @@
+//! The three answers about a receipt. Nothing in a receipt is believed, or even told, until it is intact.
+
+use std::collections::BTreeSet;
+
+use countersign_kernel::{CaseId, Digest, Event};
+
+use crate::{
+    Chain, Code, Erasure, FORMAT, Finding, Flaw, Head, Header, PublicKey, Receipt, Record, Report, authorised,
+    record::body_hash, replay,
+};
+
+/// What the auditor knows from elsewhere.
+#[derive(Clone, Debug, Default)]
+pub struct Trust {
+    pub keys: Vec<PublicKey>,
+    /// The hash of the playbook that the case must have run under.
+    pub playbook: Option<Digest>,
+}
+
+pub struct Verifier {
+    trust: Trust,
+    playbooks: replay::Playbooks,
+}
+
+impl Verifier {
+    pub fn new(trust: Trust) -> Self {
+        Self { trust, playbooks: replay::Playbooks::default() }
+    }
+
+    /// Checks a receipt's text. With `older`, it must also begin with all the records of that receipt.
+    pub fn verify(&mut self, text: &str, older: Option<&str>) -> Report {
+        let (receipt, headers) = match intact(text, &self.trust) {
+            Ok(intact) => intact,
+            Err(flaw) => return Report::broken(flaw),
+        };
+        let (runs, authorised) = authorised::check(&headers, &self.trust);
+        let report = Report {
+            holds: false,
+            intact: Finding::Yes,
+            authorised: authorised.into(),
+            replayed: replay::check(&headers, &receipt.records, &mut self.playbooks),
+            extends: older.map(|older| extends(&receipt, older, &self.trust).into()),
+            playbook: headers.first().and_then(|header| header.digest.clone()),
+            records: headers.len() as u64,
+            refusals: headers.iter().filter(|header| header.kind == "refused").count() as u64,
+            runs,
+            erasures: headers.iter().zip(&receipt.records).filter_map(erasure).collect(),
+            case: Some(receipt.case),
+            not_proven: Report::NOT_PROVEN,
+        };
+        Report { holds: report.flaw().is_none(), ..report }
+    }
+}
+
+fn intact(text: &str, trust: &Trust) -> Result<(Receipt, Vec<Header>), Flaw> {
+    let receipt = Receipt::read(text)?;
+    receipt.seal.check(&receipt.content(), &trust.keys)?;
+    chained(&receipt.case, &receipt.records).map(|headers| (receipt, headers))
+}
+
+fn chained(case: &CaseId, records: &[Record]) -> Result<Vec<Header>, Flaw> {
+    let (mut chain, mut headers, mut missing) = (Chain::new(case.clone()), Vec::new(), BTreeSet::new());
+    for record in records {
+        let seq = chain.length;
+        let header = record.read_header().map_err(|_| Flaw::at(seq, Code::Unreadable, "its header cannot be read"))?;
+        if (header.format, &header.case, header.seq, &header.prev) != (FORMAT, case, seq, &chain.head) {
+            return Err(Flaw::at(seq, Code::BrokenChain, "it does not follow the record before"));
+        }
+        match &record.body {
+            Some(body) if body_hash(body) != header.body => {
+                return Err(Flaw::at(seq, Code::AlteredBody, "its body is not the one that was recorded"));
+            }
+            Some(_) => {}
+            None => drop(missing.insert(seq)),
+        }
+        for erased in header.erases.iter().filter(|erased| **erased < seq) {
+            missing.remove(erased);
+        }
+        chain.follow(record);
+        headers.push(header);
+    }
+    match missing.first() {
+        Some(seq) => {
+            Err(Flaw::at(*seq, Code::UnexplainedErasure, "its body is gone, and no record says who erased it"))
+        }
+        None if headers.is_empty() => Err(Flaw::new(Code::BrokenChain, "there are no records")),
+        None => Ok(headers),
+    }
+}
+
+fn erasure((header, record): (&Header, &Record)) -> Option<Erasure> {
+    if header.erases.is_empty() {
+        return None;
+    }
+    let reason = match record.read_body().ok().flatten().map(|body| body.event) {
+        Some(Event::Erased { reason, .. }) => reason,
+        _ => String::new(),
+    };
+    Some(Erasure { records: header.erases.clone(), by: header.actor.clone(), at: header.at, reason })
+}
+
+fn extends(receipt: &Receipt, older: &str, trust: &Trust) -> Result<(), Flaw> {
+    let (older, _) = intact(older, trust)
+        .map_err(|flaw| Flaw { message: format!("in the older receipt, {}", flaw.message), ..flaw })?;
+    match older.records.last() {
+        Some(last) if older.case == receipt.case => {
+            Head { length: older.records.len() as u64, hash: last.hash(), case: older.case.clone() }
+                .check(&receipt.records)
+        }
+        _ => Err(Flaw::new(Code::OtherCase, "the older receipt is of another case")),
+    }
+}
