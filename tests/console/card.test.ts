@@ -72,6 +72,23 @@ test('the keyboard cannot approve a card that has just arrived or just changed',
   await operator.reaches(proposal, 'done')
 })
 
+test('a card that slides into the place of another cannot be clicked at once', async () => {
+  const { page, agent, operator, id } = await stage()
+  const first = (await agent.call(id, 'ship', { count: 1 })).proposal
+  await agent.call(id, 'ship', { count: 49 })
+  await expect.poll(() => cards(page).count()).toBe(2)
+  await page.evaluate(() => {
+    const leaving = document.querySelector('article')
+    window.disabledAtFirstPaint = new Promise((resolve) => {
+      const look = () => (leaving.isConnected ? requestAnimationFrame(look) : resolve(document.querySelector('article .primary').disabled))
+      look()
+    })
+  })
+  await operator.reject(first, '')
+  expect(await page.evaluate(() => window.disabledAtFirstPaint)).toBe(true)
+  await expect.poll(() => button(page, 'Approve').isEnabled()).toBe(true)
+})
+
 test('hostile text stays text, and hidden characters are shown', async () => {
   const { page, agent, id } = await stage({ playbook: withTools(WRITING_TOOLS) })
   const markup = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><a href="/">Approve</a>'

@@ -7,11 +7,12 @@ import type { Card } from '../api/types'
 import type { PageProps } from '../pages'
 import { pageTitle } from '../shell/router'
 import { Loaded } from '../ui/Notice'
+import { titleOf } from '../ui/Text'
 import { DecisionCard } from './DecisionCard'
 
 export function ApprovePage({ params }: PageProps): JSX.Element {
   const live = useLive<Card>(`/proposals/${params.id}`, { every: 15_000 })
-  useEffect(() => void (pageTitle.value = live.data?.title ?? 'Decision'), [live.data?.title])
+  useEffect(() => void (pageTitle.value = titleOf(live.data ?? { title: 'Decision' })), [live.data?.title])
   return (
     <div class="page approve">
       <h1 class="visually-hidden">Decision</h1>

@@ -12,10 +12,11 @@ import { useAction } from '../ui/action'
 import { Button } from '../ui/Button'
 import { useDraft } from '../ui/draft'
 import { Problem } from '../ui/Notice'
-import { Text } from '../ui/Text'
+import { Text, titleOf } from '../ui/Text'
 import { toast } from '../ui/toast'
 import type { Send } from './DecisionCard'
 import { pickOf, type Pick } from './pick'
+import { cardsMoving } from './place'
 import { RunGrant } from './RunGrant'
 
 /** A key pressed sooner than this after a revision appeared was meant for something else. */
@@ -40,7 +41,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
 
   const approveRevision = async (digest: string): Promise<void> => {
     await send('approve', { digest })
-    toast(`You approved “${card.title}”.`, { tone: 'good' })
+    toast(`You approved “${titleOf(card)}”.`, { tone: 'good' })
   }
   const approve = (): void => action.run(() => approveRevision(card.digest))
   const choose = ({ fill }: Pick, json: string): void =>
@@ -88,7 +89,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
       action.run(async () => {
         if (draft.mode === 'edit') await send('edit', { digest: card.digest, args: argumentsOf(fields, draft.typed) })
         else await send('reject', { reason: draft.reason })
-        if (draft.mode === 'reject') toast(`You rejected “${card.title}”.`)
+        if (draft.mode === 'reject') toast(`You rejected “${titleOf(card)}”.`)
         start(undefined)
       })
     }
@@ -127,7 +128,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
           {pick && (
             <div class="pick" role="group" aria-label="Pick one">
               {pick.options.map(({ json, label, hint }) => (
-                <button type="button" disabled={action.busy} onClick={once(() => choose(pick, json))}>
+                <button type="button" disabled={action.busy || cardsMoving.value} onClick={once(() => choose(pick, json))}>
                   <strong>
                     <Text>{label}</Text>
                   </strong>
@@ -145,7 +146,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
       )}
       <footer class="card-foot">
         {mayApprove && (
-          <Button key={card.digest} tone="primary" icon="check" disabled={action.busy} aria-keyshortcuts="Control+Enter" onClick={once(approve)}>
+          <Button key={card.digest} tone="primary" icon="check" disabled={action.busy || cardsMoving.value} aria-keyshortcuts="Control+Enter" onClick={once(approve)}>
             Approve
           </Button>
         )}
@@ -168,7 +169,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
               <kbd>{MODIFIER} ↵</kbd> approves
             </span>
           )}
-          <a href={`/approve/${card.id}`} title={`Digest ${card.digest}. Opens this decision on a page of its own.`}>
+          <a href={`/approve/${card.id}`} target="_blank" title={`Digest ${card.digest}. Opens this decision on a page of its own.`}>
             <code>{card.digest.replace(/^\w+:/, '').slice(0, 12)}</code>
           </a>
         </small>

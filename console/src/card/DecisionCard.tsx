@@ -2,7 +2,7 @@
 // when someone else changes the proposal, the card stops until the person has seen how.
 
 import type { JSX } from 'preact'
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { changed } from '../api/changes'
 import { command } from '../api/client'
 import type { Card } from '../api/types'
@@ -11,11 +11,12 @@ import { cardSlots } from '../slots'
 import { Actor, Badge, Status } from '../ui/Badge'
 import { Button } from '../ui/Button'
 import { Notice } from '../ui/Notice'
-import { plural, Text } from '../ui/Text'
+import { plural, Text, titleOf } from '../ui/Text'
 import { Ago, Countdown } from '../ui/time'
 import { Changes } from './Changes'
 import { Decide } from './Decide'
 import { Ending } from './Ending'
+import { noteCardLeft } from './place'
 import { Resolve } from './Resolve'
 import { Terms } from './Terms'
 import './card.css'
@@ -54,6 +55,7 @@ export function DecisionCard({ card: fetched, withCase }: Props): JSX.Element {
     }
   }
 
+  useLayoutEffect(() => noteCardLeft, [])
   const id = `proposal-${card.id}`
   useEffect(() => {
     if (address.value.hash === `#${id}`) element.current?.focus()
@@ -110,9 +112,7 @@ function Heading({ card, withCase }: Props): JSX.Element {
             <Text>{card.case_title}</Text>
           </a>
         )}
-        <h2 id={`proposal-${card.id}-title`}>
-          <Text>{card.title || card.tool}</Text>
-        </h2>
+        <h2 id={`proposal-${card.id}-title`}>{titleOf(card)}</h2>
         <p class="card-who muted">
           <Actor kind={card.sponsor ? 'agent' : 'person'} name={card.caller} />
           {card.sponsor && (
@@ -121,7 +121,7 @@ function Heading({ card, withCase }: Props): JSX.Element {
             </span>
           )}
           <span>
-            asked <Ago at={card.created_at} />
+            · <Ago at={card.created_at} />
           </span>
           <code>
             <Text>{card.tool}</Text>

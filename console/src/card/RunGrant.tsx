@@ -7,6 +7,7 @@ import { fieldsOf } from '../form/fields'
 import type { Action } from '../ui/action'
 import { Button } from '../ui/Button'
 import { toast } from '../ui/toast'
+import { cardsMoving } from './place'
 
 /** Spends a held grant, for a person whose own surface has a tool that does so. */
 export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.Element | null {
@@ -21,7 +22,7 @@ export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.
     toast(answer.message, { tone: answer.status === 'done' ? 'good' : undefined })
   }
   return (
-    <Button tone="primary" icon="play" disabled={action.busy} onClick={(event) => event.detail < 2 && action.run(run)}>
+    <Button tone="primary" icon="play" disabled={action.busy || cardsMoving.value} onClick={(event) => event.detail < 2 && action.run(run)}>
       Run it now
     </Button>
   )

@@ -13,6 +13,7 @@ import { Button } from '../ui/Button'
 import { download } from '../ui/download'
 import { Loading, Problem } from '../ui/Notice'
 import { Page } from '../ui/Panel'
+import { titleOf } from '../ui/Text'
 import { Ago } from '../ui/time'
 import { toast } from '../ui/toast'
 import { AgentView } from '../webmcp/AgentView'
@@ -51,9 +52,9 @@ function useEndingToasts(cards: Card[]): void {
   const unsettled = useRef<string[]>([])
   useEffect(() => {
     for (const card of cards.filter((card) => unsettled.current.includes(card.id))) {
-      if (card.status === 'done' && card.operation) toast(`“${card.title}” is done.`, { tone: 'good' })
-      if (card.status === 'failed') toast(`“${card.title}” failed: ${card.reason ?? ''}`, { tone: 'bad' })
-      if (card.status === 'void' || card.status === 'expired') toast(`“${card.title}” did not run. ${card.reason ?? 'It expired.'}`)
+      if (card.status === 'done' && card.operation) toast(`“${titleOf(card)}” is done.`, { tone: 'good' })
+      if (card.status === 'failed') toast(`“${titleOf(card)}” failed: ${card.reason ?? ''}`, { tone: 'bad' })
+      if (card.status === 'void' || card.status === 'expired') toast(`“${titleOf(card)}” did not run. ${card.reason ?? 'It expired.'}`)
     }
     unsettled.current = cards.filter(isUnsettled).map((card) => card.id)
   }, [cards])
@@ -70,7 +71,7 @@ function Case({ detail, error, agentSurface }: { detail: CaseDetail; error?: Api
   usePaletteItems(
     useMemo(
       () => [
-        ...ownTools({ detail, surface: ownSurface }).map(({ name, title }) => ({ group: 'Tool', label: title, detail: name, to: () => setQuery('tool', name) })),
+        ...ownTools({ detail, surface: ownSurface }).map(({ name, title }) => ({ group: 'Tool', label: titleOf({ title }), detail: name, to: () => setQuery('tool', name) })),
         ...Object.entries(VIEWS).map(([name, label]) => ({ group: 'This case', label, to: linkTo(name) })),
         { group: 'This case', label: 'Save the report', to: () => void saveReport(detail) },
       ],

@@ -8,7 +8,7 @@ import { DecisionCard } from '../card/DecisionCard'
 import { caseSlots, type CaseSlot } from '../slots'
 import { Status } from '../ui/Badge'
 import { Panel } from '../ui/Panel'
-import { Text } from '../ui/Text'
+import { Text, titleOf } from '../ui/Text'
 import { Ago } from '../ui/time'
 import { Value } from '../ui/Value'
 import { Capabilities } from '../webmcp/Capabilities'
@@ -72,7 +72,7 @@ function Settled({ cards }: { cards: Card[] }): JSX.Element {
           <li key={card.id}>
             {/* A new tab, because leaving this page would end the calls of an agent that works in it. */}
             <a href={`/approve/${card.id}`} target="_blank">
-              <Text>{card.title}</Text>
+              {titleOf(card)}
             </a>
             <small class="muted">
               <Ago at={card.updated_at} />

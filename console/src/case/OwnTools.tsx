@@ -17,7 +17,7 @@ import { Dialog } from '../ui/Dialog'
 import { useDraft } from '../ui/draft'
 import { Loaded, Notice, Problem } from '../ui/Notice'
 import { Panel } from '../ui/Panel'
-import { reveal, Sentence } from '../ui/Text'
+import { Sentence, titleOf } from '../ui/Text'
 import { toast } from '../ui/toast'
 import { Value } from '../ui/Value'
 
@@ -49,7 +49,7 @@ export function OwnTools(props: Props): JSX.Element {
                   <div class="own-tools" role="group" aria-label={name}>
                     {group.map((tool) => (
                       <Button key={tool.name} small icon={name === 'Look' ? 'eye' : undefined} onClick={() => setQuery('tool', tool.name)}>
-                        {reveal(tool.title)}
+                        {titleOf(tool)}
                       </Button>
                     ))}
                   </div>
@@ -71,7 +71,7 @@ export function ToolDialog({ detail, surface }: Props): JSX.Element | null {
   if (!name || !surface.data) return null
   const withheld = surface.data.withheld.find((tool) => tool.name === name)
   return (
-    <Dialog key={name} title={reveal(last.current?.title ?? name)} onClose={() => setQuery('tool', undefined)}>
+    <Dialog key={name} title={titleOf(last.current ?? { title: name })} onClose={() => setQuery('tool', undefined)}>
       {last.current ? (
         <ToolForm detail={detail} tool={last.current} />
       ) : (

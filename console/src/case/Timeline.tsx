@@ -87,7 +87,7 @@ function Row({ entry, id }: { entry: Entry; id: string }): JSX.Element {
             <EntryBody entry={entry} />
             <small class="row muted">
               <a href={`/cases/${id}?view=replay&record=${entry.seq}`}>Replay from record {entry.seq}</a>
-              {entry.proposal && <a href={`/approve/${entry.proposal}`}>Its proposal</a>}
+              {entry.proposal && <a href={`/approve/${entry.proposal}`} target="_blank">Its proposal</a>}
             </small>
           </div>
         )}

@@ -41,7 +41,7 @@ export function Header({ standalone }: { standalone: boolean }): JSX.Element {
       {me.value && (
         <div class="header-end">
           {!standalone && (
-            <button type="button" class="find" aria-label="Search" onClick={() => (paletteOpen.value = true)}>
+            <button type="button" class="find" title="Search" onClick={() => (paletteOpen.value = true)}>
               <Icon name="search" />
               <span>Search</span>
               <kbd>{MODIFIER} K</kbd>

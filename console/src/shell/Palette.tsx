@@ -10,7 +10,7 @@ import { cardLink } from '../card/place'
 import { pages } from '../pages'
 import { Dialog } from '../ui/Dialog'
 import { Icon } from '../ui/Icon'
-import { Text } from '../ui/Text'
+import { Text, titleOf } from '../ui/Text'
 import { navigate } from './router'
 import { MODIFIER } from './shortcuts'
 import { switchTheme } from './theme'
@@ -43,7 +43,7 @@ export function Palette(): JSX.Element | null {
 function useItems(): PaletteItem[] {
   const cases = useLive<{ cases: CaseSummary[] }>('/cases?limit=200', { case: false }).data?.cases ?? []
   return [
-    ...(waiting.value ?? []).map((card) => ({ group: 'Waiting', label: card.title, detail: card.case_title, to: cardLink(card) })),
+    ...(waiting.value ?? []).map((card) => ({ group: 'Waiting', label: titleOf(card), detail: card.case_title, to: cardLink(card) })),
     ...fromPage.value,
     ...pages.flatMap((page) => (page.nav ? [{ group: 'Page', label: page.nav, to: page.path }] : [])),
     { group: 'Console', label: 'Open a case', to: '/?open=case' },

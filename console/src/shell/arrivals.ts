@@ -1,6 +1,7 @@
 import { useEffect } from 'preact/hooks'
 import { waiting } from '../api/session'
 import { cardLink, cardElement } from '../card/place'
+import { titleOf } from '../ui/Text'
 import { toast } from '../ui/toast'
 
 /** Announces each decision that arrives out of sight. */
@@ -16,7 +17,7 @@ export function useArrivalToasts(enabled: boolean): void {
         for (const card of arrived.filter(({ id }) => waiting.value?.some((still) => still.id === id))) {
           const box = cardElement(card.id)?.getBoundingClientRect()
           if (box && box.bottom > 0 && box.top < innerHeight) continue
-          toast(`${card.title} is waiting for a decision.`, { tone: 'accent', href: cardLink(card) })
+          toast(`${titleOf(card)} is waiting for a decision.`, { tone: 'accent', href: cardLink(card) })
         }
       }, 800)
     })

@@ -42,6 +42,11 @@ export function label(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1)
 }
 
+/** A tool's title, which is its name where the playbook gives no other. */
+export function titleOf({ title }: { title: string }): string {
+  return /^[a-z0-9_]+$/.test(title) ? label(title) : reveal(title)
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
 }
