@@ -8,6 +8,7 @@ mod demo;
 mod doors;
 mod gate;
 mod identity;
+mod mcp;
 mod operations;
 mod random;
 mod receipts;

@@ -5,6 +5,7 @@ pub mod auth;
 pub mod body;
 mod console;
 pub mod error;
+mod mcp;
 mod origin;
 pub mod routes;
 
@@ -15,6 +16,7 @@ use crate::gate::Gate;
 pub fn router(gate: Gate, api: routes::Routes) -> Router {
     Router::new()
         .nest("/api/v1", api.into_router())
+        .merge(mcp::router())
         .route("/sign-in", get(auth::sign_in))
         .fallback(console::serve)
         .layer(middleware::from_fn_with_state(gate.clone(), origin::guard))

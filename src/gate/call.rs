@@ -25,17 +25,29 @@ impl Gate {
             Command::Call { tool, .. } => tool.clone(),
             _ => String::new(),
         };
-        let reply = match self.submit(submission).await {
-            Ok(Submitted::Proposal(proposal)) => return self.collect(&actor, &case, &proposal, &tool, wait).await,
+        self.answer(&actor, &case, &tool, self.submit(submission).await, wait).await
+    }
+
+    /// The second half of [`Gate::call`], for a door that must know the proposal while it waits.
+    pub async fn answer(
+        &self,
+        actor: &Actor,
+        case: &CaseId,
+        tool: &str,
+        submitted: Result<Submitted, GateError>,
+        wait: Duration,
+    ) -> Result<Answered, GateError> {
+        let reply = match submitted {
+            Ok(Submitted::Proposal(proposal)) => return self.collect(actor, case, &proposal, tool, wait).await,
             Ok(Submitted::Called(reply)) => Ok(reply),
             Ok(Submitted::Recorded) => Ok(countersign_kernel::Outcome::done(serde_json::Value::Null).into()),
             Err(GateError::Refused(refusal)) => Err(refusal),
             Err(error) => return Err(error),
         };
-        let held = self.hold(&actor, &case).await?;
-        let answering = self.answering(&held, &actor);
+        let held = self.hold(actor, case).await?;
+        let answering = self.answering(&held, actor);
         Ok(match reply {
-            Ok(reply) => Answered { answer: answering.called(&tool, reply.outcome), raw: reply.raw },
+            Ok(reply) => Answered { answer: answering.called(tool, reply.outcome), raw: reply.raw },
             Err(refusal) => Answered { answer: answering.refused(refusal), raw: None },
         })
     }

@@ -13,10 +13,11 @@ mod submit;
 
 use std::{sync::Arc, time::Duration};
 
+pub use call::Answered;
 use countersign_kernel::{Actor, CaseId, Refusal, refusal::NOT_ALLOWED};
 pub use executor::Claim;
 use parking_lot::RwLock;
-pub use submit::Submission;
+pub use submit::{Submission, Submitted};
 use tokio::sync::broadcast;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 

@@ -1,0 +1,129 @@
+//! A call while it is under way: its progress, and its cancellation.
+//!
+//! Giving up is not the same as saying no. A client that disconnects or times out only stops waiting, and the same
+//! call sent again collects the result. Only a cancellation that does not give a time-out as its reason withdraws the
+//! proposal. The official SDKs cancel on their own time-outs, and say so.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use countersign_kernel::{CaseId, Command, ProposalId};
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::{mpsc, watch};
+
+use super::{Endpoint, Visit, request::Request};
+use crate::{
+    gate::{Answered, GateError, Submission, Submitted},
+    mcp::{self, Members},
+};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+/// How long a proposal has to settle by itself before its caller is told that it waits.
+const FIRST_PROGRESS: Duration = Duration::from_millis(100);
+/// A client that reads slower than this many notes pile up misses some.
+const NOTES: usize = 256;
+const TIME_OUTS: [&str; 5] = ["timeout", "timed out", "time out", "time-out", "deadline"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cancelled {
+    GaveUp,
+    Withdrew,
+}
+
+/// The caller, the endpoint, the session and the request's id.
+type Key = (String, Endpoint, String, String);
+type Signal = Arc<watch::Sender<Option<Cancelled>>>;
+
+/// The calls that this process is answering. A cancellation that reaches another replica finds nothing.
+static UNDER_WAY: LazyLock<Mutex<HashMap<Key, Signal>>> = LazyLock::new(Mutex::default);
+
+fn key(visit: &Visit, session: &str, id: &str) -> Key {
+    (visit.actor.name.clone(), visit.endpoint.clone(), session.to_owned(), id.to_owned())
+}
+
+pub(super) fn cancel(visit: &Visit, session: &str, params: &Members<'_>) {
+    let reason = params.get::<String>("reason").unwrap_or_default().to_lowercase();
+    let how =
+        if TIME_OUTS.iter().any(|words| reason.contains(words)) { Cancelled::GaveUp } else { Cancelled::Withdrew };
+    if let Some(signal) = params.raw("requestId").and_then(|id| UNDER_WAY.lock().remove(&key(visit, session, id))) {
+        signal.send_replace(Some(how));
+    }
+}
+
+pub(super) struct Call {
+    key: Key,
+    signal: Signal,
+    progress: Option<(String, mpsc::Sender<String>)>,
+}
+
+impl Call {
+    /// Also gives the notifications that go to the client before the result.
+    pub fn begin(visit: &Visit, request: &Request<'_>) -> (Self, mpsc::Receiver<String>) {
+        let (key, signal) = (key(visit, request.session(), request.id), Signal::default());
+        UNDER_WAY.lock().insert(key.clone(), Arc::clone(&signal));
+        let (sender, notes) = mpsc::channel(NOTES);
+        (Self { key, signal, progress: request.progress_token().map(|token| (token.to_owned(), sender)) }, notes)
+    }
+
+    async fn cancelled(&self) -> Option<Cancelled> {
+        *self.signal.subscribe().wait_for(Option::is_some).await.ok()?
+    }
+
+    /// Waits for the answer to what was submitted. `None` means that the client cancelled.
+    pub async fn answer(
+        &self,
+        visit: &Visit,
+        case: &CaseId,
+        tool: &str,
+        submitted: Result<Submitted, GateError>,
+    ) -> Option<Result<Answered, GateError>> {
+        let Visit { gate, actor, .. } = visit;
+        let proposal = match &submitted {
+            Ok(Submitted::Proposal(proposal)) => Some(proposal.clone()),
+            _ => None,
+        };
+        let answer = gate.answer(actor, case, tool, submitted, gate.deployment().wait());
+        let Some(proposal) = proposal else { return Some(answer.await) };
+        tokio::select! {
+            biased;
+            how = self.cancelled() => {
+                if how == Some(Cancelled::Withdrew) {
+                    // This is refused if the proposal has been claimed by now, and its result then stays to be collected.
+                    let _ = gate.submit(Submission::new(actor, case, Command::Cancel { proposal })).await;
+                }
+                None
+            }
+            answered = answer => Some(answered),
+            () = self.report(&gate.url, &proposal) => None,
+        }
+    }
+
+    /// Never ends.
+    async fn report(&self, base: &str, proposal: &ProposalId) {
+        let Some((token, notes)) = &self.progress else { return std::future::pending().await };
+        let message = json!(format!("Waiting for the proposal at {base}/approve/{proposal}")).to_string();
+        tokio::time::sleep(FIRST_PROGRESS).await;
+        for step in 1_u64.. {
+            let params = mcp::object([
+                ("progressToken", token.as_str()),
+                ("progress", &step.to_string()),
+                ("message", &message),
+            ]);
+            let _ = notes.try_send(mcp::notification(mcp::PROGRESS, &params));
+            tokio::time::sleep(PROGRESS_EVERY).await;
+        }
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let mut under_way = UNDER_WAY.lock();
+        if under_way.get(&self.key).is_some_and(|signal| Arc::ptr_eq(signal, &self.signal)) {
+            under_way.remove(&self.key);
+        }
+    }
+}
