@@ -474,53 +474,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/cases/{case}/receipt": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** The case's records, signed */
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    case: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                /** @description Success */
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Receipt"];
-                    };
-                };
-                /** @description A refusal or a failure */
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Refusal"];
-                    };
-                };
-            };
-        };
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/proposals": {
         parameters: {
             query?: never;
@@ -927,6 +880,201 @@ export interface paths {
                 };
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/cases/{case}/receipt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The case's records, signed */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    case: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Receipt"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/cases/{case}/verification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The gate's own check of the case's receipt */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    case: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Report"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/cases/{case}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase the bodies of records */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    case: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description Each record's `seq`. A record of a proposal stands for all of that proposal's records. */
+                        records: number[];
+                        /** @description It stays on record. */
+                        reason: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Erased"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/signing-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The public keys that the gate has signed with */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SigningKeys"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1509,6 +1657,31 @@ export interface components {
             /** @description Exact, indented JSON text. */
             output?: string | null;
         };
+        Erased: {
+            records: number[];
+        };
+        Erasure: {
+            /** @description The records whose bodies were erased. */
+            records: number[];
+            by: string;
+            at: components["schemas"]["Time"];
+            reason: string;
+        };
+        Finding: {
+            /** @constant */
+            answer: "yes";
+        } | components["schemas"]["Flaw"] | components["schemas"]["Flaw"];
+        Flaw: {
+            code: components["schemas"]["FlawCode"];
+            /**
+             * Format: uint64
+             * @description The `seq` of the record at fault.
+             */
+            record?: number | null;
+            message: string;
+        };
+        /** @enum {string} */
+        FlawCode: "UNREADABLE" | "UNKNOWN_FORMAT" | "UNTRUSTED_KEY" | "BAD_SIGNATURE" | "BROKEN_CHAIN" | "ALTERED_BODY" | "UNEXPLAINED_ERASURE" | "TIME_REVERSED" | "OUT_OF_ORDER" | "WRONG_DIGEST" | "NOT_A_PERSON" | "NOT_ENOUGH_APPROVALS" | "EXPIRED" | "OTHER_PLAYBOOK" | "EVENTS_DIFFER" | "HEADER_DIFFERS" | "SURFACE_DIFFERS" | "BODIES_ERASED" | "OTHER_SEMANTICS" | "NOT_INTACT" | "OTHER_CASE" | "CASE_MISSING" | "TAIL_DROPPED" | "FORKED";
         Freeze: {
             /** @description Absent where it covers all the tenant's agents. */
             agent?: string | null;
@@ -1623,9 +1796,8 @@ export interface components {
             /** Format: uint32 */
             format: number;
             case: components["schemas"]["CaseId"];
-            signed_at: string;
             records: components["schemas"]["Record"][];
-            signature: string;
+            seal: components["schemas"]["Seal"];
         };
         Record: {
             /** @description The JSON text of a [`Header`]. */
@@ -1643,11 +1815,46 @@ export interface components {
             /** @description Values that would have passed. */
             alternatives?: unknown[];
         };
+        Report: {
+            /** @description No answer is `no`. */
+            holds: boolean;
+            /** @description The chain and the signature. */
+            intact: components["schemas"]["Finding"];
+            /** @description Each claim follows enough unexpired approvals of the same digest by people allowed to give them. */
+            authorised: components["schemas"]["Finding"];
+            /** @description The kernel reproduces every event and surface from the embedded playbook. */
+            replayed: components["schemas"]["Finding"];
+            /** @description Where an older receipt was given: this one begins with all of its records. */
+            extends?: components["schemas"]["Finding"] | null;
+            /** @description This and all that follows is left empty unless the receipt is intact. */
+            case: components["schemas"]["CaseId"] | null;
+            playbook: components["schemas"]["Digest"] | null;
+            /** Format: uint64 */
+            records: number;
+            /** Format: uint64 */
+            refusals: number;
+            runs: components["schemas"]["Run"][];
+            erasures: components["schemas"]["Erasure"][];
+            not_proven: string[];
+        };
         /**
          * Format: uint32
          * @description Counts a proposal's versions from 1.
          */
         Revision: number;
+        /** @description One claim, with what stood behind it. */
+        Run: {
+            /** Format: uint64 */
+            record: number;
+            at: components["schemas"]["Time"];
+            proposal: components["schemas"]["ProposalId"];
+            tool: string;
+            caller: string;
+            /** @description Empty where the playbook asks for no approval. */
+            approvers: string[];
+            /** @description `done`, `failed` or `unknown`, or none while it runs. */
+            outcome: components["schemas"]["OutcomeStatus"] | null;
+        };
         ScenarioView: {
             name: string;
             title: string;
@@ -1658,6 +1865,24 @@ export interface components {
         };
         Scenarios: {
             scenarios: components["schemas"]["ScenarioView"][];
+        };
+        Seal: {
+            /** @description By the signer's own clock. */
+            signed_at: string;
+            key: string;
+            successions: components["schemas"]["Succession"][];
+            signature: string;
+        };
+        SigningKeys: {
+            /** @description Oldest first. The last is in use. */
+            keys: string[];
+        };
+        /** @description An old key's word for the one that replaced it. */
+        Succession: {
+            from: string;
+            to: string;
+            at: string;
+            signature: string;
         };
         Surface: {
             tools: components["schemas"]["Offered"][];
