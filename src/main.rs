@@ -7,11 +7,13 @@ mod data_folder;
 mod demo;
 mod doors;
 mod gate;
+mod health;
 mod identity;
 mod mcp;
 mod operations;
 mod random;
 mod receipts;
+mod sources;
 mod store;
 mod view;
 

@@ -37,7 +37,8 @@ impl Demo {
         let data = DataFolder::open(self.data.as_deref().unwrap_or(scratch.path()))?;
         let (simulators, mut operations) = (demo::simulators(&data), Operations::default());
         simulators.iter().for_each(|simulator| Arc::clone(simulator).bind(&mut operations));
-        let file = ConfigFile::of(Config { proof: Proof::Login, ..Config::default() })?;
+        let mut file = ConfigFile::of(Config { proof: Proof::Login, ..Config::default() })?;
+        simulators.iter().try_for_each(|simulator| simulator.configure(&mut file.config))?;
         let server = Server::start(&file, Deployment::build(&file, operations)?, data, &self.listen).await?;
         let (gate, url) = (&server.gate, &server.gate.url);
         let (demo, tokens) = demo::Demo::start(gate, &simulators).await?;

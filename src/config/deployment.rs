@@ -15,7 +15,7 @@ use super::{Config, ConfigFile, Secrets, read_source};
 use crate::operations::Operations;
 
 /// Each built-in playbook's name and text.
-const BUILT_IN: &[(&str, &str)] = &[];
+const BUILT_IN: &[(&str, &str)] = &[("incident", include_str!("../../playbooks/incident.yaml"))];
 /// MCP clients give up after 60 s.
 const DEFAULT_WAIT: Period = Period::seconds(50);
 
@@ -38,7 +38,11 @@ impl Deployment {
         let heads = crate::receipts::heads::Publisher::new(file, &mut operations.secrets);
         let heads = heads.map_err(|problem| problems.push(problem)).unwrap_or_default();
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
+        problems.extend(crate::health::Catalogue::of(&config).check());
+        problems.extend(crate::sources::bind(&config, &mut operations));
         problems.extend(operations.configure(file));
+        crate::health::bind(&mut operations);
+        operations.bind_own();
         let sources = playbook_sources(file, &mut problems);
         if !problems.is_empty() {
             return Err(file.source.report(&problems).into());

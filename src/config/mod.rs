@@ -34,6 +34,12 @@ pub struct Config {
     pub playbooks: Option<Vec<String>>,
     /// Named reads and writes on real systems.
     pub operations: IndexMap<String, OperationConfig>,
+    /// Systems that the gate knows how to speak to.
+    pub sources: crate::sources::SourcesConfig,
+    /// The service catalogue, from which come topology, blast radius and what recovery means.
+    pub services: IndexMap<String, crate::health::ServiceConfig>,
+    /// Metrics that every service has.
+    pub metrics: IndexMap<String, crate::health::MetricConfig>,
 }
 
 /// A configuration, with what is needed to point into it and to resolve its paths.

@@ -1,5 +1,6 @@
 //! The demo: the real gate and the built-in playbooks, with simulators bound where real systems would be.
 
+mod incident;
 mod routes;
 mod script;
 
@@ -15,6 +16,7 @@ pub use script::Script;
 use tokio::task::AbortHandle;
 
 use crate::{
+    config::Config,
     data_folder::DataFolder,
     gate::Gate,
     identity::{Credential, Member},
@@ -35,6 +37,11 @@ pub struct Scenario {
 pub trait Simulator: Send + Sync {
     fn scenarios(&self) -> &'static [Scenario];
 
+    /// Adds what a user would write in the configuration, such as a service catalogue.
+    fn configure(&self, _config: &mut Config) -> Result<()> {
+        Ok(())
+    }
+
     fn bind(self: Arc<Self>, operations: &mut Operations);
 
     /// Puts a scenario at its start and opens a new case for it.
@@ -45,7 +52,7 @@ pub trait Simulator: Send + Sync {
 }
 
 pub fn simulators(_data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
-    vec![]
+    vec![Arc::new(incident::Incidents::default())]
 }
 
 struct Running {

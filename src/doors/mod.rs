@@ -5,6 +5,7 @@ pub mod auth;
 pub mod body;
 mod console;
 pub mod error;
+mod ingest;
 mod mcp;
 mod origin;
 pub mod routes;

@@ -33,8 +33,17 @@ impl Gate {
 
     /// The open case for an outside thing that `key` names, such as an alert group, if there is one.
     pub async fn find(&self, tenant: &str, playbook: &str, key: &str) -> Result<Option<CaseId>, GateError> {
-        let latest = self.store.latest(&series(tenant, playbook, key)).await?;
-        Ok(latest.and_then(|(id, _, is_open)| is_open.then_some(id)))
+        Ok(self.latest(tenant, playbook, key).await?.and_then(|(id, _, is_open)| is_open.then_some(id)))
+    }
+
+    /// The newest case for `key`, with its generation and whether it is still open.
+    pub async fn latest(
+        &self,
+        tenant: &str,
+        playbook: &str,
+        key: &str,
+    ) -> Result<Option<(CaseId, i64, bool)>, GateError> {
+        Ok(self.store.latest(&series(tenant, playbook, key)).await?)
     }
 
     /// As [`Gate::find`], opening a case where there is none or the last is closed.
@@ -45,12 +54,24 @@ impl Gate {
         key: &str,
         input: &Value,
     ) -> Result<CaseId, GateError> {
-        let name = series(&actor.tenant, &playbook.name, key);
-        let generation = match self.store.latest(&name).await? {
+        let generation = match self.latest(&actor.tenant, &playbook.name, key).await? {
             Some((id, _, true)) => return Ok(id),
             Some((_, generation, false)) => generation + 1,
             None => 0,
         };
+        self.open_in_series(actor, playbook, key, generation, input).await
+    }
+
+    /// Opens one generation of `key`'s cases. Everyone who tries the same one gets the same case.
+    pub async fn open_in_series(
+        &self,
+        actor: &Actor,
+        playbook: &Playbook,
+        key: &str,
+        generation: i64,
+        input: &Value,
+    ) -> Result<CaseId, GateError> {
+        let name = series(&actor.tenant, &playbook.name, key);
         let id = CaseId::derive(&[name.as_str(), &generation.to_string()]);
         match self.open_as(&id, actor, playbook, input, Some(Series { name, generation })).await {
             Ok(()) | Err(GateError::Store(StoreError::Conflict)) => Ok(id),

@@ -4,6 +4,7 @@
 mod command;
 mod config;
 pub mod http;
+mod own;
 pub mod process;
 mod template;
 
@@ -73,6 +74,10 @@ impl Operations {
         let binding = Binding { kind, digest: Digest::of("countersign/binding/1", &[name, target]), timeout };
         self.bound
             .insert(name.to_owned(), Bound { binding, run: Arc::new(move |call| run(call).map(Into::into).boxed()) });
+    }
+
+    pub fn is_bound(&self, name: &str) -> bool {
+        self.bound.contains_key(name)
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = (&str, OperationKind)> {

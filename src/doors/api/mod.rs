@@ -18,6 +18,7 @@ pub fn routes() -> Routes {
     replay::add_to(&mut routes);
     events::add_to(&mut routes);
     freeze::add_to(&mut routes);
+    super::ingest::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

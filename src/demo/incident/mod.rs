@@ -1,0 +1,157 @@
+//! The `latency` and `certificate` scenarios. The simulator stands in only for outside systems: summaries, blast
+//! radius and the verdict on recovery come from the same code as in production.
+
+mod agent;
+mod shop;
+mod world;
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::Result;
+use countersign_kernel::{Actor, CaseId, OperationKind, yaml::Source};
+use futures_util::{FutureExt as _, future::BoxFuture};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use shop::Fault;
+use world::World;
+
+use super::{Scenario, Script, Simulator};
+use crate::{
+    clock,
+    config::Config,
+    gate::{Gate, GateError},
+    health::{RANGE, Range},
+    operations::{Call, DEFAULT_TIMEOUT, Operations},
+};
+
+const SCENARIOS: &[Scenario] = &[
+    Scenario {
+        name: "latency",
+        title: "Checkout is slow",
+        about: "Four deploys went out today and one of them is to blame. Half-measures help, but the gate will not call them a recovery.",
+    },
+    Scenario {
+        name: "certificate",
+        title: "Customers cannot connect",
+        about: "The back ends show no errors, yet their traffic is gone. Rolling back will not help.",
+    },
+];
+const STATUS_PAGE: &str = "The simulated status page";
+
+#[derive(Default)]
+pub struct Incidents(Mutex<HashMap<CaseId, World>>);
+
+/// Every argument that the playbook sends to one of these operations.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Args {
+    service: String,
+    query: Option<String>,
+    limit: f64,
+    within_minutes: f64,
+    sha: String,
+    key: String,
+    enabled: bool,
+    replicas: f64,
+    region: Option<String>,
+    team: String,
+}
+
+type Operation = fn(&mut World, Args, i64) -> Result<Value, String>;
+
+const READS: [(&str, Operation); 10] = [
+    ("logs.search", |world, args, now| {
+        world.logs(&args.service, &args.query.unwrap_or_default(), args.limit as usize, now)
+    }),
+    ("deploys.list", |world, args, now| Ok(world.deploys(args.within_minutes as i64, now))),
+    ("deploys.get", |world, args, _| world.deploy(&args.sha)),
+    ("deploys.current", |world, args, _| world.live_deploy(&args.service)),
+    ("flags.list", |world, _, _| Ok(world.flags())),
+    ("flags.get", |world, args, _| world.flag(&args.key)),
+    ("replicas.get", |world, args, _| world.replicas(&args.service)),
+    ("regions.list", |world, _, _| Ok(world.regions())),
+    ("certificates.get", |world, args, _| world.certificate(&args.service)),
+    ("status.audience", |_, _, _| Ok(json!({ "where": STATUS_PAGE }))),
+];
+
+const WRITES: [(&str, Operation); 7] = [
+    ("deploys.rollback", |world, args, _| world.roll_back(&args.service)),
+    ("flags.set", |world, args, _| world.set_flag(&args.key, args.enabled)),
+    ("replicas.set", |world, args, _| world.scale(&args.service, args.replicas as u64)),
+    ("regions.drain", |world, args, _| world.drain(&args.region.unwrap_or_default())),
+    ("certificates.renew", |world, args, now| world.renew(&args.service, now)),
+    ("oncall.page", |_, args, _| Ok(json!({ "paged": args.team, "simulated": true }))),
+    ("status.publish", |_, _, _| Ok(json!({ "where": STATUS_PAGE }))),
+];
+
+impl Incidents {
+    /// A shop begins with its case, so one that was opened by hand has a shop too.
+    async fn with<T>(&self, call: &Call, act: impl FnOnce(&mut World) -> Result<T, String>) -> Result<T, String> {
+        let case = call.gate.case(&Actor::gate(&call.tenant), &call.case).await;
+        let opened = case.map_err(|error| error.to_string())?.case.opened.0 / 1000;
+        let at_the_edge = call.request.input.get("service").is_some_and(|service| service == "edge-gateway");
+        let fault = if at_the_edge { Fault::Certificate } else { Fault::Latency };
+        act(self.0.lock().entry(call.case.clone()).or_insert_with(|| World::new(fault, opened)))
+    }
+
+    async fn run(self: Arc<Self>, operation: Operation, call: Call) -> Result<Value, String> {
+        let args = Args::deserialize(&call.request.args).map_err(|error| error.to_string())?;
+        self.with(&call, |world| {
+            let now = clock::now().0 / 1000;
+            let reply = operation(world, args, now)?;
+            if call.request.claim.is_some() {
+                world.settle(now);
+            }
+            Ok(reply)
+        })
+        .await
+    }
+
+    async fn range(self: Arc<Self>, call: Call) -> Result<Value, String> {
+        let range = Range::deserialize(&call.request.args).map_err(|error| error.to_string())?;
+        self.with(&call, |world| world.range(&range)).await
+    }
+}
+
+impl Simulator for Incidents {
+    fn scenarios(&self) -> &'static [Scenario] {
+        SCENARIOS
+    }
+
+    fn configure(&self, config: &mut Config) -> Result<()> {
+        let shop: Config = Source::new("the demo's catalogue", include_str!("catalogue.yaml")).parse()?;
+        config.services.extend(shop.services);
+        config.metrics.extend(shop.metrics);
+        Ok(())
+    }
+
+    fn bind(self: Arc<Self>, operations: &mut Operations) {
+        for (kind, each) in [(OperationKind::Read, READS.as_slice()), (OperationKind::Write, WRITES.as_slice())] {
+            for &(name, operation) in each {
+                let shops = Arc::clone(&self);
+                operations.bind(name, kind, "simulator", DEFAULT_TIMEOUT, move |call| {
+                    Arc::clone(&shops).run(operation, call)
+                });
+            }
+        }
+        operations
+            .bind(RANGE, OperationKind::Read, "simulator", DEFAULT_TIMEOUT, move |call| Arc::clone(&self).range(call));
+    }
+
+    fn open<'a>(&'a self, gate: &'a Gate, operator: &'a Actor, scenario: &'a str) -> BoxFuture<'a, Result<CaseId>> {
+        let input = match scenario {
+            "certificate" => {
+                json!({ "service": "edge-gateway", "title": "customers cannot connect (INC-2308)", "severity": "SEV-1" })
+            }
+            _ => {
+                json!({ "service": "checkout-api", "title": "slow and failing checkouts (INC-2291)", "severity": "SEV-2" })
+            }
+        };
+        async move { Ok(gate.open(operator, &*gate.playbook_named("incident").map_err(GateError::from)?, &input).await?) }.boxed()
+    }
+
+    fn play<'a>(&'a self, scenario: &'a str, script: Script) -> BoxFuture<'a, Result<()>> {
+        agent::play(if scenario == "certificate" { agent::certificate() } else { agent::latency() }, script).boxed()
+    }
+}
