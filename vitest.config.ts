@@ -18,7 +18,12 @@ export default defineConfig({
         test: {
           name: 'postgres',
           globalSetup: 'tests/harness/postgres-setup.ts',
-          include: ['tests/replicas/*.test.ts', 'tests/core/{proposals,restarts,http}.test.ts'],
+          include: [
+            'tests/replicas/*.test.ts',
+            'tests/core/{proposals,restarts,http}.test.ts',
+            'tests/faults/{writes,soak}.test.ts',
+            'tests/operate/backup.test.ts',
+          ],
         },
       },
     ],

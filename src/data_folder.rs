@@ -13,6 +13,12 @@ use ed25519_dalek::SigningKey;
 pub struct DataFolder(PathBuf);
 
 impl DataFolder {
+    /// The SQLite store's file.
+    pub const STORE: &str = "countersign.db";
+    pub const SIGNING_KEY: &str = "signing.key";
+    /// Each earlier signing key's word for the next.
+    pub const SUCCESSIONS: &str = "successions.json";
+
     /// Makes the folder, for its owner alone, if it is not there.
     pub fn open(path: &Path) -> Result<Self> {
         let mut builder = fs::DirBuilder::new();
@@ -25,6 +31,28 @@ impl DataFolder {
 
     pub fn join(&self, name: &str) -> PathBuf {
         self.0.join(name)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn has_store(&self) -> bool {
+        self.join(Self::STORE).exists()
+    }
+
+    /// Copies the signing key and its history. A file of the same name that differs is kept as `.replaced`.
+    pub fn copy_keys_to(&self, other: &Self) -> Result<()> {
+        for name in [Self::SIGNING_KEY, Self::SUCCESSIONS] {
+            let (from, to) = (self.join(name), other.join(name));
+            if fs::read(&to).is_ok_and(|held| fs::read(&from).ok() != Some(held)) {
+                fs::rename(&to, to.with_extension("replaced"))?;
+            }
+            if from.exists() {
+                fs::copy(&from, &to).and_then(|_| File::open(&to)?.sync_all()).with_context(|| other.unwritable())?;
+            }
+        }
+        Ok(())
     }
 
     /// Keeps a second gate off this folder for as long as the returned file is open.
@@ -41,7 +69,7 @@ impl DataFolder {
 
     /// The gate's signing key, made on first use. Of two processes that race to make it, both read the winner's.
     pub fn signing_key(&self) -> Result<SigningKey> {
-        let path = self.join("signing.key");
+        let path = self.join(Self::SIGNING_KEY);
         if !path.exists() {
             let mut file = tempfile::NamedTempFile::new_in(&self.0).with_context(|| self.unwritable())?;
             writeln!(file, "{}", hex::encode(crate::random::bytes::<32>()))?;

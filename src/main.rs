@@ -10,6 +10,7 @@ mod gate;
 mod health;
 mod identity;
 mod mcp;
+mod metrics;
 mod operations;
 mod random;
 mod receipts;

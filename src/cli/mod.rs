@@ -1,8 +1,10 @@
 //! The command line. Results go to stdout; logs and errors go to stderr.
 
+mod backup;
 mod check;
 mod demo;
 mod freeze;
+mod logs;
 mod proposals;
 mod receipts;
 mod remote;
@@ -13,7 +15,7 @@ mod test;
 mod token;
 mod verify;
 
-use std::{io::IsTerminal as _, process::ExitCode, time::Duration};
+use std::{process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -27,6 +29,8 @@ const STACK: usize = 8 << 20;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    logs: logs::Logs,
 }
 
 #[derive(Subcommand)]
@@ -61,6 +65,12 @@ enum Command {
     Audit(verify::Audit),
     /// Run the example cases that are written beside a playbook
     Test(test::Test),
+    /// Copy the store and the keys to a new folder, while the gate runs or not
+    Backup(backup::Backup),
+    /// Put a backup into an empty store
+    Restore(backup::Restore),
+    /// Move a SQLite gate to PostgreSQL
+    Migrate(backup::Migrate),
     /// Print a JSON Schema for editors, or the API's OpenAPI document
     Schema(schema::Schema),
 }
@@ -81,14 +91,16 @@ async fn run(command: Command) -> Result<()> {
         Command::Receipt(receipt) => receipt.run().await,
         Command::Audit(audit) => audit.run().await,
         Command::Test(test) => test.run(),
+        Command::Backup(backup) => backup.run().await,
+        Command::Restore(restore) => restore.run().await,
+        Command::Migrate(migrate) => migrate.run().await,
         Command::Schema(schema) => schema.run(),
     }
 }
 
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
-    let level = if std::io::stderr().is_terminal() { tracing::Level::WARN } else { tracing::Level::INFO };
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).with_max_level(level).init();
+    let Arguments { command, logs } = Arguments::parse();
+    logs.start();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build();
     let result = runtime.map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(command));

@@ -3,7 +3,7 @@
 use std::{fs::File, net::SocketAddr};
 
 use anyhow::{Context as _, Result};
-use axum::{Router, serve::ListenerExt as _};
+use axum::Router;
 use clap::Args;
 use tokio::net::TcpListener;
 
@@ -93,7 +93,7 @@ impl Server {
             None => format!("http://localhost:{}", listener.local_addr()?.port()),
         };
         store.set_meta(PUBLIC_URL, &url).await?;
-        Ok(Self { gate: Gate::start(store, data, deployment, url), listener, _lock: lock })
+        Ok(Self { gate: Gate::start(store, data, deployment, url).await?, listener, _lock: lock })
     }
 
     pub(super) fn router(&self) -> Router {
@@ -102,13 +102,10 @@ impl Server {
 
     /// Serves until SIGTERM or Ctrl+C, then lets running effects finish for a few seconds.
     pub(super) async fn serve(self, router: Router) -> Result<()> {
-        // Without this a small reply can wait 40 ms for an acknowledgement.
-        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let router = router.into_make_service_with_connect_info::<SocketAddr>();
-        let serving =
-            axum::serve(listener, router).with_graceful_shutdown(self.gate.stopping.clone().cancelled_owned());
-        let serving = tokio::spawn(serving.into_future());
+        tracing::info!(url = self.gate.url, version = env!("CARGO_PKG_VERSION"), "serving");
+        let serving = tokio::spawn(doors::listener::serve(self.listener, router, self.gate.stopping.clone()));
         told_to_stop().await?;
+        tracing::info!("stopping");
         self.gate.stop().await;
         let _ = tokio::time::timeout(std::time::Duration::from_secs(1), serving).await;
         Ok(())

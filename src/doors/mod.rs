@@ -6,13 +6,21 @@ pub mod body;
 mod console;
 pub mod error;
 mod ingest;
+pub mod listener;
 mod mcp;
 mod origin;
 pub mod routes;
 
-use axum::{Router, extract::State, http::StatusCode, middleware, routing::get};
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header},
+    middleware,
+    response::IntoResponse,
+    routing::get,
+};
 
-use crate::gate::Gate;
+use crate::{gate::Gate, metrics::METRICS};
 
 pub fn router(gate: Gate, api: routes::Routes) -> Router {
     Router::new()
@@ -21,9 +29,10 @@ pub fn router(gate: Gate, api: routes::Routes) -> Router {
         .route("/sign-in", get(auth::sign_in))
         .fallback(console::serve)
         .layer(middleware::from_fn_with_state(gate.clone(), origin::guard))
-        // A load balancer asks these by address, so they stand outside the check of `Host`.
+        // A load balancer or a scraper asks these by address, so they stand outside the check of `Host`.
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
         .with_state(gate)
 }
 
@@ -32,4 +41,11 @@ async fn ready(State(gate): State<Gate>) -> (StatusCode, &'static str) {
         return (StatusCode::SERVICE_UNAVAILABLE, "the store is failing\n");
     }
     (StatusCode::OK, "ready\n")
+}
+
+async fn metrics(State(gate): State<Gate>) -> impl IntoResponse {
+    (
+        [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+        METRICS.render(&gate.store).await,
+    )
 }

@@ -8,6 +8,26 @@ use countersign_kernel::{
 use tokio::time::Instant;
 
 use super::{Gate, GateError, Submission, cases::Folded, submit::Submitted};
+use crate::metrics::METRICS;
+
+/// Past this many waiting calls, a call answers `pending` at once. Its proposal is made all the same.
+const MAX_WAITING: i64 = 20_000;
+
+struct Waiting {
+    is_one_too_many: bool,
+}
+
+impl Waiting {
+    fn begin() -> Self {
+        Self { is_one_too_many: METRICS.waiting_calls.inc() >= MAX_WAITING }
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        METRICS.waiting_calls.dec();
+    }
+}
 
 pub struct Answered {
     pub answer: Answer,
@@ -60,7 +80,9 @@ impl Gate {
         tool: &str,
         wait: Duration,
     ) -> Result<Answered, GateError> {
-        let (mut watch, until) = (self.watch(case), Instant::now() + wait);
+        let seat = Waiting::begin();
+        let (mut watch, until) =
+            (self.watch(case), Instant::now() + if seat.is_one_too_many { Duration::ZERO } else { wait });
         let (mut answer, has_run, undelivered) = loop {
             let held = self.hold(actor, case).await?;
             let proposal = held.case.proposals.get(id).ok_or_else(|| Refusal::not_found("proposal", id))?;

@@ -4,7 +4,6 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Weak},
-    time::Duration,
 };
 
 use countersign_kernel::{Actor, Case, CaseId, Event, Playbook, ProposalId, Refusal, Time, yaml::Source};
@@ -17,8 +16,6 @@ use crate::{clock, config::Deployment, store::StoreError, view::Card};
 
 const RECORDS_PER_READ: u32 = 1000;
 const CASES_KEPT: usize = 1024;
-/// How often a waiter looks at a shared store, where another replica's change wakes nobody here.
-const POLL: Duration = Duration::from_millis(50);
 
 pub struct Folded {
     pub playbook: Arc<Playbook>,
@@ -63,7 +60,11 @@ impl Cases {
     }
 
     pub(super) fn wake(&self, id: &CaseId) {
-        self.slot(id, |slot| slot.changed.send_replace(()));
+        self.slots.lock().get(id).inspect(|slot| slot.changed.send_replace(()));
+    }
+
+    pub(super) fn wake_all(&self) {
+        self.slots.lock().values().for_each(|slot| slot.changed.send_replace(()));
     }
 
     /// Forgets every case that is not in use, once there are too many.
@@ -77,25 +78,20 @@ impl Cases {
 }
 
 /// Waits for one case to change.
-pub struct Watch {
-    changed: watch::Receiver<()>,
-    polls: bool,
-}
+pub struct Watch(watch::Receiver<()>);
 
 impl Watch {
     /// Returns when the case may have changed since the last return. Look at the case to learn whether it has.
     pub async fn changed(&mut self) {
-        tokio::select! {
-            _ = self.changed.changed() => {}
-            () = tokio::time::sleep(POLL), if self.polls => {}
-        }
+        // The sender lives as long as it has a receiver.
+        let _ = self.0.changed().await;
     }
 }
 
 impl Gate {
     /// Start this before looking at the case, so that no change falls between the look and the wait.
     pub fn watch(&self, id: &CaseId) -> Watch {
-        Watch { changed: self.cases.slot(id, |slot| slot.changed.subscribe()), polls: self.store.is_shared() }
+        Watch(self.cases.slot(id, |slot| slot.changed.subscribe()))
     }
 
     /// A case for an actor who may read it.

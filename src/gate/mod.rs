@@ -9,6 +9,7 @@ mod deadlines;
 mod executor;
 mod freeze;
 mod open;
+mod restored;
 mod submit;
 
 use std::{sync::Arc, time::Duration};
@@ -17,6 +18,7 @@ pub use call::Answered;
 use countersign_kernel::{Actor, CaseId, Refusal, refusal::NOT_ALLOWED};
 pub use executor::Claim;
 use parking_lot::RwLock;
+pub use restored::mark_restored;
 pub use submit::{Submission, Submitted};
 use tokio::sync::broadcast;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -25,7 +27,7 @@ use crate::{
     config::Deployment,
     data_folder::DataFolder,
     identity::Identity,
-    store::{Store, StoreError},
+    store::{News, Store, StoreError},
 };
 
 /// How long a stopping gate lets running effects finish. Any still running then are killed and become `unknown`.
@@ -86,7 +88,7 @@ impl std::ops::Deref for Gate {
 
 impl Gate {
     /// Also starts applying deadlines, those that passed while no gate ran included.
-    pub fn start(store: Store, data: DataFolder, deployment: Deployment, url: String) -> Self {
+    pub async fn start(store: Store, data: DataFolder, deployment: Deployment, url: String) -> Result<Self, GateError> {
         let gate = Self(Arc::new(Parts {
             identity: Identity::new(store.clone()),
             store,
@@ -98,10 +100,28 @@ impl Gate {
             changes: broadcast::channel(1024).0,
             tasks: TaskTracker::new(),
         }));
+        gate.void_if_restored().await?;
+        tokio::spawn(gate.clone().follow_replicas());
         tokio::spawn(gate.clone().keep_deadlines());
         gate.tasks.spawn(crate::receipts::heads::keep_publishing(gate.clone()));
         tokio::spawn(gate.clone().keep_frozen());
-        gate
+        Ok(gate)
+    }
+
+    async fn follow_replicas(self) {
+        let tell = |news| match news {
+            News::Changed { tenant, case } => self.announce(&tenant, &case),
+            News::Missed => self.cases.wake_all(),
+        };
+        self.store.follow_replicas(tell).await;
+    }
+
+    fn announce(&self, tenant: &str, case: &CaseId) {
+        self.cases.wake(case);
+        if self.changes.receiver_count() > 0 {
+            // An error means only that nobody listens any more.
+            let _ = self.changes.send(Change { tenant: tenant.to_owned(), case: case.clone() });
+        }
     }
 
     pub async fn stop(&self) {
@@ -119,7 +139,7 @@ impl Gate {
         Arc::clone(&self.deployment.read())
     }
 
-    /// The changes that this process makes. On a shared store, other replicas' changes must be polled for.
+    /// The changes of every case, whichever replica makes them. One change may be told twice.
     pub fn changes(&self) -> broadcast::Receiver<Change> {
         self.changes.subscribe()
     }

@@ -6,7 +6,7 @@ use countersign_kernel::{Actor, Case, CaseId, Digest, Event, Playbook, Refusal, 
 use countersign_receipt::{Body, Chain};
 use serde_json::Value;
 
-use super::{Change, Gate, GateError, deadlines};
+use super::{Gate, GateError, deadlines};
 use crate::{
     clock, random,
     store::{Append, Durability, Series, StoreError},
@@ -102,8 +102,7 @@ impl Gate {
             result: None,
         };
         self.store.append(vec![append], Durability::Now).await?;
-        // An error means only that nobody listens.
-        let _ = self.changes.send(Change { tenant: actor.tenant.clone(), case: id.clone() });
+        self.announce(&actor.tenant, id);
         Ok(())
     }
 }

@@ -11,9 +11,10 @@ use countersign_kernel::{
 use countersign_receipt::Body;
 use futures_util::{FutureExt as _, future::BoxFuture};
 
-use super::{Change, Gate, GateError, cases::Held, deadlines};
+use super::{Gate, GateError, cases::Held, deadlines};
 use crate::{
     config::Deployment,
+    metrics::METRICS,
     operations::Reply,
     random,
     store::{Append, Durability, StoreError},
@@ -210,6 +211,7 @@ impl Gate {
         held.damaged = true;
         for event in events {
             held.case.evolve(&event, now);
+            METRICS.count(&event);
             touched.extend(event.proposal().filter(|id| !touched.contains(*id)).cloned());
             let body = Body { salt: random::nonce(), cause: records.is_empty().then(|| cause.clone()), event };
             let folded = &mut **held;
@@ -228,9 +230,7 @@ impl Gate {
         };
         self.store.append(vec![append], durability).await?;
         held.damaged = false;
-        self.cases.wake(&held.case.id);
-        // An error means only that nobody listens.
-        let _ = self.changes.send(Change { tenant: held.case.tenant.clone(), case: held.case.id.clone() });
+        self.announce(&held.case.tenant, &held.case.id);
         Ok(())
     }
 }

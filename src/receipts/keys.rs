@@ -11,11 +11,9 @@ use ed25519_dalek::SigningKey;
 
 use crate::{clock, data_folder::DataFolder, random};
 
-const SUCCESSIONS: &str = "successions.json";
-
 pub fn signer(data: &DataFolder) -> Result<Signer> {
     let key = data.signing_key()?;
-    let path = data.join(SUCCESSIONS);
+    let path = data.join(DataFolder::SUCCESSIONS);
     let mut successions: Vec<Succession> = match fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         text => serde_json::from_str(&text?)
@@ -40,8 +38,8 @@ pub fn rotate(data: &DataFolder) -> Result<PublicKey> {
     lock.lock()?;
     let (mut old, new) = (signer(data)?, SigningKey::from_bytes(&random::bytes()));
     old.successions.push(Succession::new(&old.key, &PublicKey::of(&new), clock::now()));
-    replace(data, SUCCESSIONS, &serde_json::to_string_pretty(&old.successions)?)?;
-    replace(data, "signing.key", &hex::encode(new.to_bytes()))?;
+    replace(data, DataFolder::SUCCESSIONS, &serde_json::to_string_pretty(&old.successions)?)?;
+    replace(data, DataFolder::SIGNING_KEY, &hex::encode(new.to_bytes()))?;
     Ok(PublicKey::of(&new))
 }
 

@@ -5,7 +5,7 @@ use countersign_receipt::Record;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, promptly};
 use crate::view::CaseSummary;
 
 const DEFAULT_PAGE: u32 = 1000;
@@ -36,13 +36,10 @@ fn page(limit: Option<u32>) -> i64 {
 impl Store {
     /// Up to `limit` of a case's records from `from` on. Those still queued are not among them: see [`Store::flush`].
     pub async fn records(&self, case: &CaseId, from: u64, limit: u32) -> Result<Vec<Record>, StoreError> {
-        let rows: Vec<(String, Option<String>)> =
-            sqlx::query_as("SELECT header, body FROM records WHERE case_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3")
-                .bind(case.as_str())
-                .bind(i64::try_from(from).unwrap_or(i64::MAX))
-                .bind(i64::from(limit))
-                .fetch_all(&self.pool)
-                .await?;
+        let query =
+            sqlx::query_as("SELECT header, body FROM records WHERE case_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3");
+        let query = query.bind(case.as_str()).bind(i64::try_from(from).unwrap_or(i64::MAX)).bind(i64::from(limit));
+        let rows: Vec<(String, Option<String>)> = promptly(async { Ok(query.fetch_all(&self.pool).await?) }).await?;
         Ok(rows.into_iter().map(|(header, body)| Record { header, body }).collect())
     }
 
@@ -68,11 +65,10 @@ impl Store {
         Ok(rows.iter().map(|row| serde_json::from_str(row)).collect::<Result<_, _>>()?)
     }
 
-    /// The tenant's cases that changed at or after `since`, each with the time of its last change.
-    pub async fn changed_since(&self, tenant: &str, since: Time) -> Result<Vec<(CaseId, Time)>, StoreError> {
-        let query = sqlx::query_as("SELECT id, updated FROM cases WHERE tenant = $1 AND updated >= $2 LIMIT 1000");
-        let rows: Vec<(String, i64)> = query.bind(tenant).bind(since.0).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(id, updated)| (id.into(), Time(updated))).collect())
+    /// How many proposals, of all tenants, have a status that is not settled.
+    pub async fn count_proposals(&self, status: ProposalStatus) -> Result<i64, StoreError> {
+        let query = sqlx::query_scalar("SELECT COUNT(*) FROM proposals WHERE status = $1");
+        Ok(query.bind(status.as_str()).fetch_one(&self.pool).await?)
     }
 
     /// The newest case of a series: its id, its generation and whether it is still open.

@@ -31,3 +31,9 @@ pub(super) async fn run(pool: &AnyPool, is_postgres: bool) -> Result<()> {
     }
     Ok(transaction.commit().await?)
 }
+
+/// Every table that the scripts make.
+pub(super) fn tables() -> impl Iterator<Item = &'static str> {
+    let lines = FORMATS.iter().copied().flatten().flat_map(|script| script.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split([' ', '(']).next()).chain(["meta"])
+}

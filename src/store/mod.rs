@@ -4,21 +4,27 @@
 //! one fails with [`StoreError::Conflict`] and decides again, on either database and across replicas.
 
 mod cases;
+mod connect;
+mod copy;
 mod migrations;
+mod replicas;
 mod writer;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Context as _;
 pub use cases::{CaseFilter, Series};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use sqlx::{AnyPool, any::AnyPoolOptions};
+pub use replicas::News;
+use sqlx::AnyPool;
 pub use writer::{Append, Durability};
 
 use crate::data_folder::DataFolder;
 
 const SET_META: &str =
     "INSERT INTO meta (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+
+/// How long a read or a commit of the log may take before the store counts as failed.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -46,37 +52,23 @@ impl From<serde_json::Error> for StoreError {
 pub struct Store {
     pool: AnyPool,
     writer: writer::Writer,
-    shared: bool,
+    postgres: Option<Arc<str>>,
 }
 
 impl Store {
     /// Opens `postgres`, or else SQLite in the data folder, and migrates it.
     pub async fn open(data: &DataFolder, postgres: Option<&str>) -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
-        let options = AnyPoolOptions::new().acquire_timeout(Duration::from_secs(10));
         let pool = match postgres {
-            Some(url) => options
-                .max_connections(16)
-                .connect(url)
-                .await
-                .context("cannot reach the PostgreSQL server in `database`")?,
-            None => {
-                let path = data.join("countersign.db");
-                let url = format!(
-                    "sqlite://{}?mode=rwc",
-                    utf8_percent_encode(&path.to_string_lossy(), NON_ALPHANUMERIC).to_string().replace("%2F", "/")
-                );
-                let options = options.max_connections(4).test_before_acquire(false).after_connect(|connection, _| {
-                    // FULL, because a claim that a power cut can take back would let its effect run twice.
-                    let pragmas = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
-                                   PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
-                    Box::pin(async move { sqlx::raw_sql(pragmas).execute(connection).await.map(drop) })
-                });
-                options.connect(&url).await.with_context(|| format!("cannot open `{}`", path.display()))?
-            }
+            Some(url) => connect::postgres(url).await?,
+            None => connect::sqlite(&data.join(DataFolder::STORE)).await?,
         };
         migrations::run(&pool, postgres.is_some()).await.context("cannot prepare the store")?;
-        Ok(Self { writer: writer::Writer::start(pool.clone()), pool, shared: postgres.is_some() })
+        Ok(Self {
+            writer: writer::Writer::start(pool.clone(), postgres.is_some()),
+            pool,
+            postgres: postgres.map(Arc::from),
+        })
     }
 
     /// For the tables that are not the log. Records go through [`Store::append`] alone.
@@ -86,7 +78,7 @@ impl Store {
 
     /// Whether other gates may be writing too, so that nothing held in memory can be taken as current.
     pub fn is_shared(&self) -> bool {
-        self.shared
+        self.postgres.is_some()
     }
 
     pub async fn meta(&self, name: &str) -> Result<Option<String>, StoreError> {
@@ -97,4 +89,18 @@ impl Store {
         sqlx::query(SET_META).bind(name).bind(value).execute(&self.pool).await?;
         Ok(())
     }
+}
+
+/// A connection that has gone silent would otherwise hold a case's lock until TCP gave up on it.
+async fn promptly<T>(work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
+    tokio::time::timeout(PATIENCE, work)
+        .await
+        .map_err(|_| StoreError::Failed("it did not answer in time".to_owned()))?
+}
+
+/// `($1, $2), ($3, $4)` for two rows of two columns.
+fn placeholders(rows: usize, columns: usize) -> String {
+    let row =
+        |row: usize| (1..=columns).map(|column| format!("${}", row * columns + column)).collect::<Vec<_>>().join(", ");
+    (0..rows).map(|index| format!("({})", row(index))).collect::<Vec<_>>().join(", ")
 }

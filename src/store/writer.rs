@@ -8,7 +8,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use countersign_kernel::{ProposalId, ProposalStatus, Time};
@@ -16,8 +16,8 @@ use countersign_receipt::Record;
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Series, Store, StoreError};
-use crate::view::CaseSummary;
+use super::{Series, Store, StoreError, promptly};
+use crate::{metrics::METRICS, view::CaseSummary};
 
 /// When the queue is full, callers wait: this bounds how far records can trail.
 const QUEUE: usize = 256;
@@ -63,7 +63,7 @@ impl Store {
     /// All of `appends` land or none do.
     pub async fn append(&self, appends: Vec<Append>, durability: Durability) -> Result<(), StoreError> {
         let stopped = || StoreError::Failed("its writer has stopped".to_owned());
-        if durability == Durability::Soon && !self.shared {
+        if durability == Durability::Soon && !self.is_shared() {
             return self.writer.jobs.send(Job { appends, waiter: None }).await.map_err(|_| stopped());
         }
         let (waiter, landed) = oneshot::channel();
@@ -73,7 +73,7 @@ impl Store {
 
     /// Waits until everything queued so far is on disk.
     pub async fn flush(&self) -> Result<(), StoreError> {
-        if self.shared { Ok(()) } else { self.append(Vec::new(), Durability::Now).await }
+        if self.is_shared() { Ok(()) } else { self.append(Vec::new(), Durability::Now).await }
     }
 
     /// Whether records are waiting for the store to recover.
@@ -83,15 +83,20 @@ impl Store {
 }
 
 impl Writer {
-    pub(super) fn start(pool: AnyPool) -> Self {
+    pub(super) fn start(pool: AnyPool, is_shared: bool) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE);
         let failing = Arc::new(AtomicBool::new(false));
-        tokio::spawn(write(pool, queue, Arc::clone(&failing)));
+        tokio::spawn(write(Log { pool, is_shared }, queue, Arc::clone(&failing)));
         Self { jobs, failing }
     }
 }
 
-async fn write(pool: AnyPool, mut queue: mpsc::Receiver<Job>, failing: Arc<AtomicBool>) {
+struct Log {
+    pool: AnyPool,
+    is_shared: bool,
+}
+
+async fn write(log: Log, mut queue: mpsc::Receiver<Job>, failing: Arc<AtomicBool>) {
     let mut jobs = Vec::new();
     loop {
         if jobs.is_empty() && queue.recv_many(&mut jobs, QUEUE).await == 0 {
@@ -103,14 +108,14 @@ async fn write(pool: AnyPool, mut queue: mpsc::Receiver<Job>, failing: Arc<Atomi
                 break;
             }
         }
-        jobs = settle(&pool, jobs).await;
+        jobs = settle(&log, jobs).await;
         failing.store(!jobs.is_empty(), Ordering::Relaxed);
     }
 }
 
 /// Commits the jobs, answers those that wait, and returns those that must be tried again.
-async fn settle(pool: &AnyPool, jobs: Vec<Job>) -> Vec<Job> {
-    let together = commit(pool, &jobs).await;
+async fn settle(log: &Log, jobs: Vec<Job>) -> Vec<Job> {
+    let together = promptly(commit(log, &jobs)).await;
     let mut failure = match &together {
         Err(StoreError::Failed(cause)) => Some(cause.clone()),
         _ => None,
@@ -121,7 +126,7 @@ async fn settle(pool: &AnyPool, jobs: Vec<Job>) -> Vec<Job> {
             (Some(cause), _) => Err(StoreError::Failed(cause.clone())),
             (None, Ok(())) => Ok(()),
             // One job's conflict must not fail the others.
-            (None, Err(_)) => commit(pool, std::slice::from_ref(&job)).await,
+            (None, Err(_)) => promptly(commit(log, std::slice::from_ref(&job))).await,
         };
         if let Err(StoreError::Failed(cause)) = &result {
             failure = Some(cause.clone());
@@ -139,41 +144,39 @@ async fn settle(pool: &AnyPool, jobs: Vec<Job>) -> Vec<Job> {
     again
 }
 
-async fn commit(pool: &AnyPool, jobs: &[Job]) -> Result<(), StoreError> {
-    let appends: Vec<&Append> = jobs.iter().flat_map(|job| &job.appends).collect();
+async fn commit(log: &Log, jobs: &[Job]) -> Result<(), StoreError> {
+    let mut appends: Vec<&Append> = jobs.iter().flat_map(|job| &job.appends).collect();
     if appends.is_empty() {
         return Ok(());
     }
-    let mut transaction = pool.begin().await?;
+    // In one order, so that two replicas' batches cannot deadlock. The sort is stable, which keeps each case's own.
+    appends.sort_by_key(|append| &append.summary.id);
+    let (started, mut transaction) = (Instant::now(), log.pool.begin().await?);
     insert_records(&mut transaction, &appends).await?;
     for (index, append) in appends.iter().enumerate() {
-        let superseded = appends.iter().skip(index + 1).any(|later| later.summary.id == append.summary.id);
+        let superseded = appends.get(index + 1).is_some_and(|later| later.summary.id == append.summary.id);
         if append.first_seq == 0 || !superseded {
             index_case(&mut transaction, append).await?;
         }
+        if log.is_shared && !superseded {
+            super::replicas::announce(&mut transaction, &append.tenant, &append.summary.id).await?;
+        }
         index_proposals(&mut transaction, append).await?;
     }
-    Ok(transaction.commit().await?)
+    transaction.commit().await?;
+    METRICS.time_commit(started.elapsed());
+    Ok(())
 }
 
 async fn insert_records(connection: &mut AnyConnection, appends: &[&Append]) -> Result<(), StoreError> {
-    let numbered =
-        |append: &&'_ Append| (append.first_seq.cast_signed()..).take(append.records.len()).collect::<Vec<_>>();
-    let rows: Vec<(&str, i64, &Record)> = (appends.iter())
-        .flat_map(|append| {
-            numbered(append)
-                .into_iter()
-                .zip(&append.records)
-                .map(|(seq, record)| (append.summary.id.as_str(), seq, record))
-        })
-        .collect();
+    let mut rows: Vec<(&str, i64, &Record)> = Vec::new();
+    for append in appends {
+        let numbered = (append.first_seq.cast_signed()..).zip(&append.records);
+        rows.extend(numbered.map(|(seq, record)| (append.summary.id.as_str(), seq, record)));
+    }
     for chunk in rows.chunks(ROWS_PER_INSERT) {
-        let places = (0..chunk.len())
-            .map(|row| format!("(${}, ${}, ${}, ${})", row * 4 + 1, row * 4 + 2, row * 4 + 3, row * 4 + 4));
-        let sql = format!(
-            "INSERT INTO records (case_id, seq, header, body) VALUES {}",
-            places.collect::<Vec<_>>().join(", ")
-        );
+        let sql =
+            format!("INSERT INTO records (case_id, seq, header, body) VALUES {}", super::placeholders(chunk.len(), 4));
         let mut query = sqlx::query(AssertSqlSafe(sql));
         for (case, seq, record) in chunk {
             query = query.bind(*case).bind(*seq).bind(record.header.as_str()).bind(record.body.as_deref());

@@ -10,22 +10,19 @@ use axum::{
         sse::{Event, KeepAlive},
     },
 };
-use countersign_kernel::{Actor, CaseId, Time, surface};
+use countersign_kernel::{Actor, CaseId, surface};
 use futures_util::{StreamExt as _, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{broadcast::error::RecvError, mpsc};
 
 use crate::{
-    clock,
     doors::{auth::Caller, error::ApiError, routes::Routes},
     gate::{Gate, GateError, may_read},
 };
 
-/// How often a stream looks for what wakes nobody: the clock, a role, or another replica's change.
+/// How often a stream looks for what wakes nobody: the clock, or a change of roles.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// How far back a poll reaches, for commits that were slow and clocks that differ.
-const OVERLAP_MILLIS: i64 = 5000;
 
 pub(super) fn add_to(routes: &mut Routes) {
     routes
@@ -73,25 +70,14 @@ where
 async fn of_tenant(State(gate): State<Gate>, Caller(actor): Caller) -> Result<Response, ApiError> {
     may_read(&actor)?;
     let mut changes = gate.changes();
-    Ok(serve(&gate.clone(), move |sender| async move {
-        let (mut polls, mut seen) = (tokio::time::interval(LOOK_EVERY), Vec::new());
+    Ok(serve(&gate, move |sender| async move {
         loop {
-            let cases = tokio::select! {
-                change = changes.recv() => match change {
-                    Ok(change) => Vec::from_iter((change.tenant == actor.tenant).then_some(Some(change.case))),
-                    Err(RecvError::Lagged(_)) => vec![None],
-                    Err(RecvError::Closed) => return Ok(()),
-                },
-                _ = polls.tick(), if gate.store.is_shared() => {
-                    let recent = gate.store.changed_since(&actor.tenant, Time(clock::now().0 - OVERLAP_MILLIS)).await?;
-                    let news = recent.iter().filter(|change| !seen.contains(*change)).map(|(case, _)| Some(case.clone())).collect();
-                    seen = recent;
-                    news
-                }
+            let _ = match changes.recv().await {
+                Ok(change) if change.tenant == actor.tenant => sender.send(Some(change.case)).await,
+                Ok(_) => continue,
+                Err(RecvError::Lagged(_)) => sender.send(None).await,
+                Err(RecvError::Closed) => return Ok(()),
             };
-            for case in cases {
-                let _ = sender.send(case).await;
-            }
         }
     }))
 }

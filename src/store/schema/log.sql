@@ -22,6 +22,7 @@ CREATE TABLE cases (
     summary TEXT NOT NULL
 );
 CREATE INDEX cases_by_tenant ON cases (tenant, updated);
+CREATE INDEX cases_by_time ON cases (updated);
 CREATE INDEX cases_by_state ON cases (tenant, closed, updated);
 CREATE INDEX cases_by_series ON cases (series, generation) WHERE series IS NOT NULL;
 CREATE INDEX cases_by_due ON cases (due) WHERE due IS NOT NULL;
@@ -33,7 +34,8 @@ CREATE TABLE proposals (
     status TEXT NOT NULL,
     created BIGINT NOT NULL
 );
-CREATE INDEX proposals_by_status ON proposals (tenant, status, created);
+CREATE INDEX proposals_by_status ON proposals (status, tenant, created);
+CREATE INDEX proposals_by_time ON proposals (tenant, created);
 
 -- A result that its record holds only an excerpt of, or that its caller must get byte for byte.
 CREATE TABLE results (

@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod limits;
+mod model;
 mod properties;
 mod proposals;
 mod rules;

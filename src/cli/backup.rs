@@ -1,0 +1,136 @@
+//! `countersign backup`, `restore` and `migrate`. A backup is itself a data folder: a SQLite store and the keys.
+
+use std::{
+    fs,
+    io::IsTerminal as _,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+
+use super::site::Site;
+use crate::{data_folder::DataFolder, gate::mark_restored, store::Store};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  countersign backup /backups/gate-monday")]
+pub struct Backup {
+    /// A folder that does not exist yet. It will hold the signing key, so guard it like the data folder
+    folder: PathBuf,
+    #[command(flatten)]
+    site: Site,
+}
+
+impl Backup {
+    pub async fn run(self) -> Result<()> {
+        ensure!(
+            !self.folder.exists(),
+            "`{}` already exists, and nothing is overwritten; name a new folder",
+            self.folder.display()
+        );
+        let (data, has_postgres) = (self.site.data()?, self.site.config.load()?.database()?.is_some());
+        ensure!(
+            has_postgres || data.has_store(),
+            "there is no gate in `{}`; name its folder with --data",
+            data.path().display()
+        );
+        // The folder gets its name last, so a backup that was cut short is never taken for a whole one.
+        let parent = self.folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(parent)?;
+        let partial = tempfile::Builder::new().prefix("partial-backup-").tempdir_in(parent);
+        let partial = partial.with_context(|| format!("cannot write in `{}`", parent.display()))?;
+        let backup = DataFolder::open(&partial.path().join("data"))?;
+        let target = Store::open(&backup, None).await?;
+        copy(&self.site.store().await?, &target).await?;
+        // A gate may be started on the backup directly, which is a restore too.
+        mark_restored(&target).await?;
+        target.pool().close().await;
+        data.copy_keys_to(&backup)?;
+        fs::rename(backup.path(), &self.folder)?;
+        println!("The backup is in {}.", self.folder.display());
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  countersign restore /backups/gate-monday --data /var/lib/countersign\n  \
+                        countersign restore --already-restored")]
+pub struct Restore {
+    /// A folder that `countersign backup` made
+    #[arg(required_unless_present = "already_restored")]
+    folder: Option<PathBuf>,
+    /// The database was put back by other means, or failed over: only void what is open, at the next start
+    #[arg(long, conflicts_with = "folder")]
+    already_restored: bool,
+    #[command(flatten)]
+    site: Site,
+}
+
+impl Restore {
+    pub async fn run(self) -> Result<()> {
+        let (data, target) = (self.site.data()?, self.site.store().await?);
+        let _lock = data.lock()?;
+        if let Some(folder) = &self.folder {
+            ensure!(
+                folder.join(DataFolder::STORE).exists(),
+                "`{}` is not a backup: it has no {}",
+                folder.display(),
+                DataFolder::STORE
+            );
+            let backup = DataFolder::open(folder)?;
+            copy(&Store::open(&backup, None).await?, &target).await?;
+            backup.copy_keys_to(&data)?;
+        }
+        mark_restored(&target).await?;
+        println!("Restored. When the gate starts, it voids every proposal that was open.");
+        println!("Tokens and keys revoked since the backup work again, and a later freeze is gone: repeat those now.");
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Stop the gate, set `database:` in its configuration to an empty PostgreSQL database, then run this."
+)]
+pub struct Migrate {
+    #[command(flatten)]
+    site: Site,
+}
+
+impl Migrate {
+    pub async fn run(self) -> Result<()> {
+        let (data, database) = (self.site.data()?, self.site.config.load()?.database()?);
+        let database =
+            database.context("the configuration names no `database`; set it to the PostgreSQL database to move to")?;
+        ensure!(
+            data.has_store(),
+            "there is no SQLite store in `{}`; name the gate's folder with --data",
+            data.path().display()
+        );
+        let _lock = data.lock()?;
+        let source = Store::open(&data, None).await?;
+        copy(&source, &Store::open(&data, Some(&database)).await?).await?;
+        // The SQLite store is now a backup, and what is open in it may yet run on PostgreSQL.
+        mark_restored(&source).await?;
+        println!(
+            "Moved to PostgreSQL. The SQLite store is left in {}; give every replica that folder's keys.",
+            data.path().display()
+        );
+        Ok(())
+    }
+}
+
+async fn copy(source: &Store, target: &Store) -> Result<()> {
+    let shows_progress = std::io::stderr().is_terminal();
+    let copied = source
+        .copy_into(target, |table, rows| {
+            if shows_progress {
+                eprint!("\r{table}: {rows} rows\x1b[K")
+            }
+        })
+        .await;
+    if shows_progress {
+        eprint!("\r\x1b[K");
+    }
+    copied
+}

@@ -1,0 +1,33 @@
+//! The process's own log, on stderr. What happens in a case is in that case's records, not here.
+
+use clap::{Args, ValueEnum};
+use tracing::Level;
+
+#[derive(Args)]
+#[command(next_help_heading = "Logging")]
+pub struct Logs {
+    /// The least severe level to log: error, warn, info or debug
+    #[arg(long, global = true, value_name = "LEVEL", default_value = "info", env = "COUNTERSIGN_LOG_LEVEL")]
+    log_level: Level,
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", env = "COUNTERSIGN_LOG_FORMAT")]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Logs {
+    pub fn start(self) {
+        let logs =
+            tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).with_max_level(self.log_level);
+        // A log that cannot be written, as on a full disk, must not stop the gate.
+        let logs = logs.log_internal_errors(false);
+        match self.log_format {
+            Format::Text => logs.init(),
+            Format::Json => logs.json().flatten_event(true).init(),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Learns what other replicas have written. PostgreSQL's NOTIFY is quick and can be lost, so the index is polled as
+//! well. Both only wake a reader, who then reads the log.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use countersign_kernel::CaseId;
+use sqlx::{AnyConnection, postgres::PgListener};
+
+use super::{Store, StoreError};
+use crate::clock;
+
+const CHANNEL: &str = "countersign";
+const POLL: Duration = Duration::from_millis(500);
+/// How far back a poll reaches, for commits that were slow and clocks that differ.
+const OVERLAP_MILLIS: i64 = 5000;
+
+pub enum News {
+    Changed {
+        tenant: String,
+        case: CaseId,
+    },
+    /// The connection was lost for a while, so any case may have changed.
+    Missed,
+}
+
+/// Delivered when the transaction commits.
+pub(super) async fn announce(connection: &mut AnyConnection, tenant: &str, case: &CaseId) -> Result<(), StoreError> {
+    let query = sqlx::query("SELECT 1 FROM pg_notify($1, $2)").bind(CHANNEL).bind(format!("{case} {tenant}"));
+    query.execute(connection).await?;
+    Ok(())
+}
+
+impl Store {
+    /// Never returns on a shared store. This replica's own changes are told too, and a change may be told twice.
+    pub async fn follow_replicas(&self, tell: impl Fn(News)) {
+        if let Some(url) = &self.postgres {
+            tokio::join!(listen(url, &tell), self.poll(&tell));
+        }
+    }
+
+    async fn poll(&self, tell: &impl Fn(News)) {
+        let mut seen = HashSet::new();
+        loop {
+            tokio::time::sleep(POLL).await;
+            let query = sqlx::query_as("SELECT tenant, id, updated FROM cases WHERE updated >= $1");
+            let Ok(rows) = query.bind(clock::now().0 - OVERLAP_MILLIS).fetch_all(&self.pool).await else { continue };
+            let recent: HashSet<(String, String, i64)> = rows.into_iter().collect();
+            for (tenant, case, _) in recent.difference(&seen) {
+                tell(News::Changed { tenant: tenant.clone(), case: case.as_str().into() });
+            }
+            seen = recent;
+        }
+    }
+}
+
+async fn listen(url: &Arc<str>, tell: &impl Fn(News)) {
+    loop {
+        if let Ok(mut listener) = PgListener::connect(url).await
+            && listener.listen(CHANNEL).await.is_ok()
+        {
+            tell(News::Missed);
+            while let Ok(Some(notice)) = listener.try_recv().await {
+                if let Some((case, tenant)) = notice.payload().split_once(' ') {
+                    tell(News::Changed { tenant: tenant.to_owned(), case: case.into() });
+                }
+            }
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,51 @@
+// Makes one commit fail, on whichever store this project runs on.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import { inject, onTestFinished } from 'vitest';
+import { inProject } from '../harness';
+import { createDatabase } from '../harness/postgres.mjs';
+import { ledgerSite } from './ledger';
+
+/** `lost` never reaches the store. `landed` does, and the gate is told that it failed. */
+export type Way = 'lost' | 'landed';
+
+/** A ledger on SQLite, with the disk and the clock under the control of `fixtures/faults.c`. */
+export async function faultySqlite() {
+  const ledger = await ledgerSite({ database: undefined }, { LD_PRELOAD: inProject('.tools/faults.so') });
+  const file = (ledger.site.env.FAULT_FILE = ledger.site.path('fault'));
+  const set = (fault?: string) => (fault ? fs.renameSync(ledger.site.write('next-fault', fault), file) : fs.rmSync(file));
+  return { ...ledger, set, arm: (way: Way, text: string) => set(`${way} ${text}`), struck: () => !fs.existsSync(file) };
+}
+
+/** A ledger on PostgreSQL, behind a relay that cuts the connection at the COMMIT that follows a chosen text. */
+async function faultyPostgres(server: string) {
+  const database = new URL(createDatabase(server));
+  const port = Number(database.port);
+  let armed: { way: Way; text: string } | undefined;
+  const relay = net.createServer((gate) => {
+    const postgres = net.connect(port, '127.0.0.1');
+    const cut = () => [gate, postgres].forEach((socket) => socket.destroy());
+    const strike = () => {
+      armed = undefined;
+      cut();
+    };
+    let doomed: Way | undefined;
+    for (const socket of [gate, postgres]) socket.setNoDelay().on('error', cut).on('close', cut);
+    postgres.on('data', (bytes) => (doomed && bytes.includes('COMMIT') ? strike() : gate.write(bytes)));
+    gate.on('data', (bytes) => {
+      if (armed && bytes.includes(armed.text)) doomed = armed.way;
+      return doomed === 'lost' && bytes.includes('COMMIT') ? strike() : postgres.write(bytes);
+    });
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void relay.close());
+  database.port = String((relay.address() as net.AddressInfo).port);
+  const ledger = await ledgerSite({ database: database.href });
+  return { ...ledger, arm: (way: Way, text: string) => void (armed = { way, text }), struck: () => !armed };
+}
+
+export function faultyLedger() {
+  const server = inject('postgres');
+  return server ? faultyPostgres(server) : faultySqlite();
+}

@@ -1,0 +1,88 @@
+// Agents and approvers race while gates, and PostgreSQL under them, are killed. The target's own record is the judge.
+// The seed fixes every choice, though not how the operating system interleaves them.
+//   SOAK_KILLS=1000 SOAK_SEED=7 npx vitest run tests/faults/soak
+import { expect, inject, onTestFinished, test } from 'vitest';
+import { type Client, type Json, seeded, sleep, until } from '../harness';
+import { createDatabase, startPostgres } from '../harness/postgres.mjs';
+import { ledgerSite } from './ledger';
+
+const KILLS = Number(process.env.SOAK_KILLS ?? 12);
+const SEED = Number(process.env.SOAK_SEED ?? 1);
+
+test(`through ${KILLS} kills nothing runs twice or unapproved, and nothing acknowledged is lost`, { timeout: 120_000 + KILLS * 5000 }, async () => {
+  const postgres = inject('postgres') ? await startPostgres() : undefined;
+  onTestFinished(() => postgres?.remove());
+  const latency = seeded(SEED);
+  const { site, payments } = await ledgerSite({ database: postgres && createDatabase(postgres.server) }, {}, () => latency.below(30));
+  const people = await site.startWithPeople();
+  if (postgres) await site.start();
+
+  /** For each proposal: the amounts that a person tried to approve, and what the gate acknowledged. */
+  const known = new Map<string, { approved: Set<number>; acknowledged: Set<string> }>();
+  const about = (id: string) => known.get(id) ?? known.set(id, { approved: new Set(), acknowledged: new Set() }).get(id)!;
+  let [running, serial] = [true, 0];
+
+  async function actor(seed: number, token: string | undefined, act: (client: Client, random: ReturnType<typeof seeded>) => Promise<unknown>) {
+    const random = seeded(SEED * 100 + seed);
+    while (running) await act(random.pick(site.gates).as(token), random).catch(() => sleep(20));
+  }
+  async function propose(client: Client) {
+    const [id, args] = [await client.open('ledger'), { amount: (serial += 2) }];
+    for (let tries = 0, status = ''; tries < 12 && running && status !== 'unknown'; tries++) {
+      const answer = await client.call(id, 'pay', args, 0.3);
+      status = answer.status;
+      if (answer.proposal) about(answer.proposal.id).acknowledged.add(status);
+      if (status === 'done') args.amount = serial += 2;
+    }
+  }
+  async function decide(client: Client, random: ReturnType<typeof seeded>) {
+    let card: Json = random.pick(await client.pending());
+    if (!card) return sleep(10);
+    const roll = random.below(10);
+    if (roll === 0) return client.reject(card, 'No.').then(() => about(card.id).acknowledged.add('rejected'));
+    if (roll < 3) card = await client.edit(card, { amount: card.args.amount + 1 });
+    about(card.id).approved.add(card.args.amount);
+    await client.approve(card);
+    about(card.id).acknowledged.add('approved');
+  }
+  const actors = [...[1, 2, 3].map((seed) => actor(seed, people.agent.token, propose)), ...[4, 5].map((seed) => actor(seed, people.operator.token, decide))];
+
+  const chaos = seeded(SEED);
+  let databaseCrashes = 0;
+  try {
+    for (let kill = 0; kill < KILLS; kill++) {
+      await sleep(50 + chaos.below(300));
+      if (postgres && kill % 5 === 4) {
+        postgres.crash();
+        postgres.start();
+        databaseCrashes++;
+      }
+      const gate = chaos.pick(site.gates);
+      await gate.stop('SIGKILL');
+      await gate.start();
+    }
+    await until('a payment', () => payments().length);
+  } finally {
+    running = false;
+    await Promise.all(actors);
+  }
+
+  const { operator } = people;
+  const count = async (status: string) => (await operator.send('GET', `/proposals?status=${status}`)).json.proposals?.length;
+  await until('every run to settle', async () => (await count('approved')) === 0 && (await count('running')) === 0);
+  const paid = new Map(payments().map(({ claim, amount }) => [claim as string, amount]));
+  expect(paid.size, 'claims that were paid twice').toBe(payments().length);
+  expect([...paid].filter(([claim, amount]) => !about(claim).approved.has(amount)), 'unapproved payments').toEqual([]);
+
+  const tally: Record<string, number> = {};
+  for (const [id, { acknowledged }] of known) {
+    const card = await operator.proposal({ id });
+    tally[card.status] = (tally[card.status] ?? 0) + 1;
+    for (const status of ['done', 'rejected']) if (acknowledged.has(status)) expect(card.status, id).toBe(status);
+    // The card's votes would not do: an edit that raced the approval takes the vote away again.
+    if (acknowledged.has('approved')) expect(await operator.timeline(card.case), id).toContainEqual(expect.objectContaining({ proposal: id, kind: 'approved' }));
+    if (card.status === 'done') expect(paid.get(id), id).toBe(card.args.amount);
+    if (paid.has(id)) expect(['done', 'unknown'], id).toContain(card.status);
+  }
+  console.log(`seed ${SEED}: ${KILLS} kills, ${databaseCrashes} database crashes, ${paid.size} payments, proposals ${JSON.stringify(tally)}`);
+});
