@@ -22,7 +22,7 @@ export default defineConfig({
             'tests/replicas/*.test.ts',
             'tests/core/{proposals,restarts,http}.test.ts',
             'tests/faults/{writes,soak}.test.ts',
-            'tests/operate/backup.test.ts',
+            'tests/operate/{backup,retention}.test.ts',
           ],
         },
       },

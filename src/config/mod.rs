@@ -30,6 +30,10 @@ pub struct Config {
     pub wait: Option<Period>,
     /// Where signed heads go, so that a deleted case or a dropped tail shows.
     pub heads: Option<crate::receipts::heads::HeadsConfig>,
+    /// Make every call wait until its record is on disk. Otherwise the records of agents' reads and refusals trail.
+    pub durable_reads: bool,
+    /// How long a closed case keeps the bodies of its records. The default is for ever.
+    pub retention: Option<Period>,
     /// Built-in names or files. The default is every built-in playbook.
     pub playbooks: Option<Vec<String>>,
     /// Named reads and writes on real systems.

@@ -105,6 +105,7 @@ impl Gate {
         tokio::spawn(gate.clone().keep_deadlines());
         gate.tasks.spawn(crate::receipts::heads::keep_publishing(gate.clone()));
         tokio::spawn(gate.clone().keep_frozen());
+        tokio::spawn(crate::receipts::retention::keep_erasing(gate.clone()));
         Ok(gate)
     }
 

@@ -74,7 +74,9 @@ impl Gate {
         let mut cause = Cause::new(actor, command, random::nonce(), self.deployment().config.proof);
         for _ in 0..ROUNDS {
             match self.round(&id, &mut cause, result.as_deref()).await {
+                Ok(Some(submitted @ Submitted::Called(_))) => return self.settle(&cause).await.map(|()| submitted),
                 Ok(Some(submitted)) => return Ok(submitted),
+                Err(refused @ GateError::Refused(_)) => return self.settle(&cause).await.and(Err(refused)),
                 Ok(None) => {}
                 Err(GateError::Store(StoreError::Conflict)) => cause.actors = None,
                 Err(error) => return Err(error),
@@ -82,6 +84,15 @@ impl Gate {
         }
         let message = "The case is changing too fast for this to be decided.";
         Err(Refusal::new("BUSY", message, "Nothing happened. Send it again.").into())
+    }
+
+    /// Waits for a trailing record where that is wanted. The case is unlocked by now, so many calls share one flush.
+    async fn settle(&self, cause: &Cause) -> Result<(), GateError> {
+        // A relayed read is waited for by its caller's command, not by the gate's own.
+        if !cause.actor.is_gate() && (cause.actor.is_person() || self.deployment().config.durable_reads) {
+            self.store.flush().await?;
+        }
+        Ok(())
     }
 
     /// `None` means that the cause has a new stamp, or the case has moved on, and the kernel must be asked again.
@@ -178,8 +189,7 @@ impl Gate {
         if held.deployment.as_ptr() == Arc::as_ptr(deployment) {
             return Ok(());
         }
-        let tools = || held.playbook.tools.values();
-        if tools().any(|tool| tool.builtin.is_none() && tool.is_in(&held.case.phase)) {
+        if held.playbook.acts_in(&held.case.phase) {
             let command = Command::Rebind { bindings: deployment.operations.bindings(&held.playbook) };
             let (cause, now) = (
                 Cause::new(Actor::gate(&held.case.tenant), command, random::nonce(), deployment.config.proof),
@@ -206,7 +216,7 @@ impl Gate {
             return Ok(());
         }
         let grants_nothing = events.iter().all(|event| matches!(event, Event::Called { .. } | Event::Refused { .. }));
-        let durability = if grants_nothing && !cause.actor.is_person() { Durability::Soon } else { Durability::Now };
+        let durability = if grants_nothing { Durability::Soon } else { Durability::Now };
         let (first_seq, mut records, mut touched) = (held.chain.length, Vec::new(), Vec::new());
         held.damaged = true;
         for event in events {

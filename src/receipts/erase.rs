@@ -3,7 +3,7 @@
 //! A case's state is folded from its bodies, so only what no later decision can depend on may go: a refusal, a call,
 //! a report, or a proposal that has ended, with all its records at once.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use countersign_kernel::{Actor, CaseId, Command, Playbook, ProposalId, Refusal, refusal::NOT_ALLOWED};
 use countersign_receipt::Header;
@@ -21,14 +21,7 @@ pub async fn command(
     named: &BTreeSet<u64>,
     reason: String,
 ) -> Result<Command, GateError> {
-    let held = gate.read(actor, case).await?;
-    let (playbook, is_closed) = (std::sync::Arc::clone(&held.playbook), held.case.is_closed());
-    drop(held);
-    gate.store.flush().await?;
-    let query = sqlx::query_scalar("SELECT header FROM records WHERE case_id = $1 ORDER BY seq").bind(case.as_str());
-    let texts: Vec<String> = query.fetch_all(gate.store.pool()).await.map_err(StoreError::from)?;
-    let headers = texts.iter().map(|text| serde_json::from_str(text)).collect::<Result<Vec<Header>, _>>()?;
-
+    let (playbook, is_over, headers) = read(gate, actor, case).await?;
     let mut proposals = BTreeSet::new();
     for seq in named {
         let header = usize::try_from(*seq).ok().and_then(|index| headers.get(index));
@@ -37,12 +30,40 @@ pub async fn command(
     let chosen = |header: &&Header| {
         named.contains(&header.seq) || header.proposal.as_ref().is_some_and(|id| proposals.contains(id))
     };
-    headers.iter().filter(chosen).try_for_each(|header| may_go(&playbook, is_closed, header))?;
+    headers.iter().filter(chosen).try_for_each(|header| may_go(&playbook, is_over, header))?;
     let records = headers.iter().filter(chosen).map(|header| header.seq).collect();
     Ok(Command::Erase { records, proposals: proposals.into_iter().collect(), reason })
 }
 
-fn may_go(playbook: &Playbook, is_closed: bool, header: &Header) -> Result<(), Refusal> {
+/// The command that erases all that may go, if anything may.
+pub async fn everything(
+    gate: &Gate,
+    actor: &Actor,
+    case: &CaseId,
+    reason: String,
+) -> Result<Option<Command>, GateError> {
+    let (playbook, is_over, headers) = read(gate, actor, case).await?;
+    let (may, kept): (Vec<_>, Vec<_>) = headers.iter().partition(|header| may_go(&playbook, is_over, header).is_ok());
+    let kept: BTreeSet<&ProposalId> = kept.into_iter().filter_map(|header| header.proposal.as_ref()).collect();
+    let chosen = || may.iter().filter(|header| header.proposal.as_ref().is_none_or(|id| !kept.contains(id)));
+    let records: Vec<u64> = chosen().map(|header| header.seq).collect();
+    let proposals: BTreeSet<ProposalId> = chosen().filter_map(|header| header.proposal.clone()).collect();
+    Ok((!records.is_empty()).then(|| Command::Erase { records, proposals: proposals.into_iter().collect(), reason }))
+}
+
+/// A case's playbook, whether no rule will run in it again, and its headers.
+async fn read(gate: &Gate, actor: &Actor, case: &CaseId) -> Result<(Arc<Playbook>, bool, Vec<Header>), GateError> {
+    let held = gate.read(actor, case).await?;
+    let (playbook, is_over) =
+        (Arc::clone(&held.playbook), held.case.is_closed() && !held.playbook.acts_in(&held.case.phase));
+    drop(held);
+    gate.store.flush().await?;
+    let query = sqlx::query_scalar("SELECT header FROM records WHERE case_id = $1 ORDER BY seq").bind(case.as_str());
+    let texts: Vec<String> = query.fetch_all(gate.store.pool()).await.map_err(StoreError::from)?;
+    Ok((playbook, is_over, texts.iter().map(|text| serde_json::from_str(text)).collect::<Result<_, _>>()?))
+}
+
+fn may_go(playbook: &Playbook, is_over: bool, header: &Header) -> Result<(), Refusal> {
     let (seq, kind) = (header.seq, header.kind.as_str());
     if header.proposal.is_none() && !matches!(kind, "refused" | "called" | "reported") {
         let message = format!("Record {seq} is of the kind `{kind}`, and the case cannot be read without it.");
@@ -50,7 +71,7 @@ fn may_go(playbook: &Playbook, is_closed: bool, header: &Header) -> Result<(), R
     }
     let is_read = header.tool.as_ref().is_some_and(|tool| playbook.remembers(tool))
         || (kind == "reported" && playbook.reads_reports());
-    if is_read && !is_closed {
+    if is_read && !is_over {
         let message = format!("The playbook's rules read record {seq}, so erasing it could change what is allowed.");
         return Err(Refusal::new(NOT_ALLOWED, message, "Close the case first."));
     }

@@ -5,6 +5,7 @@ pub mod audit;
 mod erase;
 pub mod heads;
 pub mod keys;
+pub mod retention;
 mod routes;
 
 use anyhow::Result;

@@ -54,7 +54,8 @@ impl<'a> Ledger<'a> {
             Code::OutOfOrder,
             "a case is opened by its first record alone",
         )?;
-        if matches!(kind, "approved" | "edited" | "resolved" | "erased") {
+        let is_retention = kind == "erased" && header.actor_kind == ActorKind::Gate;
+        if matches!(kind, "approved" | "edited" | "resolved" | "erased") && !is_retention {
             ensure(header.actor_kind == ActorKind::Person, Code::NotAPerson, "only a person can do this")?;
         }
         match (kind, &header.proposal) {

@@ -19,12 +19,15 @@ CREATE TABLE cases (
     updated BIGINT NOT NULL,
     -- When the gate must next look at the case unasked.
     due BIGINT,
+    -- Retention leaves the case alone until this time. NULL once its bodies are erased.
+    erase_after BIGINT DEFAULT 0,
     summary TEXT NOT NULL
 );
 CREATE INDEX cases_by_tenant ON cases (tenant, updated);
 CREATE INDEX cases_by_time ON cases (updated);
 CREATE INDEX cases_by_state ON cases (tenant, closed, updated);
 CREATE INDEX cases_by_series ON cases (series, generation) WHERE series IS NOT NULL;
+CREATE INDEX cases_to_erase ON cases (erase_after, updated) WHERE closed = 1 AND erase_after IS NOT NULL;
 CREATE INDEX cases_by_due ON cases (due) WHERE due IS NOT NULL;
 
 CREATE TABLE proposals (

@@ -8,11 +8,14 @@ use crate::{
 
 impl Decider<'_> {
     pub(super) fn erase(self, records: &[u64], proposals: &[ProposalId], reason: &str) -> Step {
-        if !(self.actor.is_person() && self.actor.holds("admin")) {
-            let message = "Erasing needs a person with the role `admin`.";
-            return Err(Refusal::new(NOT_ALLOWED, message, "Ask someone who holds it.").into());
+        // The gate's own erasure is retention, which applies to closed cases alone.
+        if !(self.actor.is_gate() && self.case.is_closed()) {
+            if !(self.actor.is_person() && self.actor.holds("admin")) {
+                let message = "Erasing needs a person with the role `admin`.";
+                return Err(Refusal::new(NOT_ALLOWED, message, "Ask someone who holds it.").into());
+            }
+            self.proved()?;
         }
-        self.proved()?;
         let reason = words(reason)?;
         if records.is_empty() || reason.is_empty() {
             let hint = "Name the records and say why, without repeating what is to be erased.";

@@ -1,0 +1,57 @@
+// Allowed calls through a guarded server, against the crate `mcp-proxy`, which checks and records nothing.
+import fs from 'node:fs'
+import path from 'node:path'
+import { freePort } from '../tests/harness/wait'
+import { Site, launch, scratch } from './gate'
+import { type Row, compare, request, residentMegabytes, round } from './measure'
+
+const ECHO = [process.execPath, path.resolve('bench/echo.mjs')]
+
+interface Contender {
+  pid: number
+  echo: (text: string) => Promise<void>
+}
+
+/** One session of the 2025-06-18 revision, which checks every reply. */
+async function connect(url: string, tool: string, token = ''): Promise<Contender['echo']> {
+  const headers: Record<string, string> = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', authorization: `Bearer ${token}` }
+  const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } }
+  const opened = await request(url, headers, JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'initialize', params }))
+  headers['mcp-protocol-version'] = params.protocolVersion
+  if (opened.headers['mcp-session-id']) headers['mcp-session-id'] = String(opened.headers['mcp-session-id'])
+  await request(url, headers, '{"jsonrpc":"2.0","method":"notifications/initialized"}')
+  let id = 0
+  return async (text) => {
+    const call = `{"jsonrpc":"2.0","id":${++id},"method":"tools/call","params":{"name":"${tool}","arguments":{"text":"${text}"}}}`
+    const reply = await request(url, headers, call)
+    if (!reply.text.includes(`"${text}"`)) throw new Error(`a wrong reply: ${reply.text.slice(0, 300)}`)
+  }
+}
+
+async function gate(config: object): Promise<Contender> {
+  const echo = { require: { EMPTY: { that: "args.text != ''", else: 'There is no text.' } } }
+  const { url, child, site } = await new Site({ servers: { up: { command: ECHO, tools: { echo } } }, ...config }).start()
+  return { pid: child.pid, echo: await connect(`${url}/mcp/servers/up`, 'echo', site.agent) }
+}
+
+async function peer(): Promise<Contender> {
+  const [file, port] = [path.join(scratch(), 'proxy.toml'), await freePort()]
+  const backend = `[[backends]]\nname = "up"\ntransport = "stdio"\ncommand = "${ECHO[0]}"\nargs = ["${ECHO[1]}"]`
+  fs.writeFileSync(file, `[proxy]\nname = "peer"\n[proxy.listen]\nhost = "127.0.0.1"\nport = ${port}\n${backend}\n[observability]\nlog_level = "error"\n`)
+  const session = (): ReturnType<typeof connect> => connect(`http://127.0.0.1:${port}/`, 'up/echo')
+  const { pid } = await launch('.tools/mcp-proxy/bin/mcp-proxy', ['--config', file], session)
+  return { pid, echo: await session() }
+}
+
+export async function proxy(): Promise<Row[]> {
+  const [trailing, durable, theirs] = [await gate({}), await gate({ durable_reads: true }), await peer()]
+  const rows: Row[] = []
+  for (const [size, text] of [['small', 'hello'], ['64 kB', 'x'.repeat(65_536)]]) {
+    for (const [ours, inFlight, label, target] of [[trailing, 1, '', 1], [trailing, 16, '', 1], [durable, 16, ', each on disk first', 0.6]] as const) {
+      const run = ({ pid, echo }: Contender) => () => round(pid, inFlight, () => echo(text))
+      rows.push({ work: `Allowed calls, ${size}, ${inFlight} in flight${label}`, unit: '× mcp-proxy', target, ...(await compare(run(ours), run(theirs))) })
+    }
+  }
+  const detail = `mcp-proxy: ${Math.round(residentMegabytes(theirs.pid))} MB`
+  return [...rows, { work: 'Resident memory after those calls', figure: residentMegabytes(trailing.pid), unit: 'MB', target: 40, atMost: true, detail }]
+}
