@@ -11,6 +11,7 @@ mod health;
 mod identity;
 mod mcp;
 mod metrics;
+mod notify;
 mod operations;
 mod random;
 mod receipts;

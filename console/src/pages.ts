@@ -4,6 +4,7 @@ import type { ComponentType } from 'preact'
 import { ApprovePage } from './card/ApprovePage'
 import { CasePage } from './case/CasePage'
 import { InboxPage } from './inbox/InboxPage'
+import { NotificationsPage } from './notify/NotificationsPage'
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -23,6 +24,7 @@ export interface Route {
 
 export const pages: Route[] = [
   { path: '/', View: InboxPage, nav: 'Inbox' },
+  { path: '/notifications', View: NotificationsPage, nav: 'Notifications' },
   { path: '/cases/:id', View: CasePage },
   { path: '/approve/:id', View: ApprovePage, standalone: true },
 ]

@@ -3,6 +3,7 @@
 import type { ComponentType } from 'preact'
 import type { Card, CaseDetail } from './api/types'
 import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
+import { FailingChannels } from './notify/FailingChannels'
 
 /** At the right of the header, on standalone pages too. */
 export const headerSlots: ComponentType[] = [
@@ -19,6 +20,7 @@ export const signInSlots: ComponentType[] = [
 
 /** In the inbox, between the waiting decisions and the cases. */
 export const inboxSlots: ComponentType[] = [
+  FailingChannels,
   DemoScenarios,
 ]
 

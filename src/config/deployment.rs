@@ -23,6 +23,7 @@ pub struct Deployment {
     pub config: Config,
     pub public_url: Option<Url>,
     pub heads: Option<Arc<crate::receipts::heads::Publisher>>,
+    pub channels: Vec<crate::notify::Channel>,
     pub playbooks: IndexMap<String, Arc<Playbook>>,
     pub operations: Operations,
 }
@@ -43,6 +44,7 @@ impl Deployment {
         problems.extend(operations.configure(file));
         crate::health::bind(&mut operations);
         operations.bind_own();
+        let channels = crate::notify::channels(&config.notify, &mut operations.secrets, &mut problems);
         let sources = playbook_sources(file, &mut problems);
         if !problems.is_empty() {
             return Err(file.source.report(&problems).into());
@@ -64,7 +66,7 @@ impl Deployment {
         if !reports.is_empty() {
             bail!(reports.join("\n\n"));
         }
-        Ok(Self { config, public_url, heads, playbooks, operations })
+        Ok(Self { config, channels, public_url, heads, playbooks, operations })
     }
 
     pub fn wait(&self) -> Duration {

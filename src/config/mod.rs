@@ -34,6 +34,8 @@ pub struct Config {
     pub durable_reads: bool,
     /// How long a closed case keeps the bodies of its records. The default is for ever.
     pub retention: Option<Period>,
+    /// The channels on which people are told that something needs them.
+    pub notify: IndexMap<String, crate::notify::ChannelConfig>,
     /// Built-in names or files. The default is every built-in playbook.
     pub playbooks: Option<Vec<String>>,
     /// Named reads and writes on real systems.

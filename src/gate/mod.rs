@@ -104,6 +104,7 @@ impl Gate {
         tokio::spawn(gate.clone().follow_replicas());
         tokio::spawn(gate.clone().keep_deadlines());
         gate.tasks.spawn(crate::receipts::heads::keep_publishing(gate.clone()));
+        gate.tasks.spawn(crate::notify::run(gate.clone()));
         tokio::spawn(gate.clone().keep_frozen());
         tokio::spawn(crate::receipts::retention::keep_erasing(gate.clone()));
         Ok(gate)

@@ -16,6 +16,7 @@ pub fn routes() -> Routes {
     proposals::add_to(&mut routes);
     crate::receipts::add_to(&mut routes);
     replay::add_to(&mut routes);
+    crate::notify::add_to(&mut routes);
     events::add_to(&mut routes);
     freeze::add_to(&mut routes);
     super::ingest::add_to(&mut routes);
