@@ -28,7 +28,6 @@ const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 ///
 /// It is on disk when this returns. Call it each time the cause is seen and before acknowledging it: the key makes
 /// the repeats harmless, and a sender that retries then makes up for a crash.
-#[expect(dead_code, reason = "ingest is its first caller")]
 pub async fn once(gate: &Gate, tenant: &str, key: &str, notice: Notice) -> Result<(), StoreError> {
     let deployment = gate.deployment();
     for channel in deployment.channels.iter().filter(|channel| channel.tenant == tenant) {

@@ -16,5 +16,5 @@ test('a failing channel shows in the inbox, and its page gives the cause and sen
   await button(page, 'Try again').click();
   await page.getByText('channel_is_archived').waitFor({ state: 'detached' });
   await button(page, 'Send a test').click();
-  expect((await slack.got(3)).map(({ text }) => text)).toEqual(['Approve? Ship', 'Approve? Ship', 'A test from Countersign']);
+  expect((await slack.got(3)).map(({ text }) => text)).toEqual(['Approve? ship', 'Approve? ship', 'A test from Countersign']);
 });

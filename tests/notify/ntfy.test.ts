@@ -36,7 +36,7 @@ test('a decision is one ntfy message with a link, which is deleted when the deci
   await expect.poll(server.events).toHaveLength(2);
   const [message, deletion] = await server.events();
   const link = `${gate.url}/approve/${proposal.id}`;
-  expect(message).toMatchObject({ event: 'message', title: 'Approve? Ship', priority: 4, click: link, actions: [{ action: 'view', url: link }] });
+  expect(message).toMatchObject({ event: 'message', title: 'Approve? ship', priority: 4, click: link, actions: [{ action: 'view', url: link }] });
   expect(message.message).toMatch(/^bot, for olga, asks in “<!channel>.*within 1[45] min, the answer is no\.$/);
   expect(message.message).not.toMatch(/:\/\/|www\.|\u202e/);
   expect(message.content_type).toBeUndefined();

@@ -53,12 +53,12 @@ test('a refusal is shown without the address, holds up no other channel, and is 
   expect(broken.received).toHaveLength(2);
 });
 
-test('an ignored decision is escalated and then expires, and one that is made in time is not escalated', async () => {
+test('an ignored decision is escalated and then expires, which drops the later escalation', async () => {
   const [first, second] = [await receiver(), await receiver()];
   const notify = { first: to(first.url), second: to(second.url, { after: '2s' }), third: to(second.url, { after: '1h' }) };
   const { site, operator, agent, id } = await stockGate({ config: { notify }, playbook: approving('by: operator, within: 7s') });
   const { proposal } = await agent.call(id, 'ship', { count: 1 });
-  expect(await second.got(2)).toMatchObject([{ escalated: true, title: 'Still waiting. Approve? Ship' }, { event: 'withdrawn' }]);
+  expect(await second.got(2)).toMatchObject([{ escalated: true, title: 'Still waiting. Approve? ship' }, { event: 'withdrawn' }]);
   expect(second.times[0]).toBeGreaterThanOrEqual(Date.parse(proposal.created_at) + 2000);
   expect(await first.got(2)).toMatchObject([{ escalated: false }, { event: 'withdrawn' }]);
   await expect.poll(() => states(operator, 'third')).toEqual(['dropped']);
@@ -83,7 +83,7 @@ test('an unknown outcome has a notice of its own until it is resolved', async ()
   const { operator, agent, id } = await stockGate({ config: { notify: { hook: to(hook.url, { about: ['unknown'] }) } } });
   const { proposal } = await agent.call(id, 'ship', { count: 1, mode: 'die' });
   await operator.approve(proposal);
-  expect(await hook.got(1)).toMatchObject([{ kind: 'unknown', title: 'Outcome unknown: Ship', url: proposal.url }]);
+  expect(await hook.got(1)).toMatchObject([{ kind: 'unknown', title: 'Outcome unknown: ship', url: proposal.url }]);
   await operator.post(`/proposals/${proposal.id}/resolve`, { outcome: 'done', note: 'It shipped.' });
   expect((await hook.got(2))[1]).toMatchObject({ kind: 'unknown', event: 'withdrawn' });
 });

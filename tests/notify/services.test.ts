@@ -18,7 +18,7 @@ test('in Slack, outside text is plain and escaped, and messages are a second apa
   await agent.call(id, 'ship', { count: 4 });
   const [message] = await slack.got(2);
   const texts = (type: string) => message.blocks.filter((block: Json) => block.text.type === type).map((block: Json) => block.text.text);
-  expect(message).toMatchObject({ text: 'Approve? Ship', mrkdwn: false, unfurl_links: false });
+  expect(message).toMatchObject({ text: 'Approve? ship', mrkdwn: false, unfurl_links: false });
   expect(texts('mrkdwn')).toEqual([`<${proposal.url}|Open in Countersign>`]);
   expect(texts('plain_text').join()).toContain('&lt;!channel&gt;');
   expect(texts('plain_text').join()).not.toMatch(/[<>]|:\/\//);
@@ -71,7 +71,7 @@ test('the desktop gets its text as arguments, without markup or the secrets of t
   const { operator, proposal } = await propose({ desktop: true }, { PATH: bin.dir, DBUS_SESSION_BUS_ADDRESS: 'stand-in', KEY: 'hidden' });
   await expect.poll(() => states(operator, 'here')).toEqual(['sent']);
   const { args, env } = JSON.parse(bin.read('notify-send.json'));
-  expect(args.slice(0, 4)).toEqual(['--app-name=Countersign', '--print-id', '--', 'Approve? Ship']);
+  expect(args.slice(0, 4)).toEqual(['--app-name=Countersign', '--print-id', '--', 'Approve? ship']);
   expect(args[4].split('\n')).toEqual([expect.stringMatching(/^[^<>]*&lt;!channel&gt;[^<>]*\\\\n[^<>]*$/), proposal.url]);
   expect([env.DBUS_SESSION_BUS_ADDRESS, env.KEY]).toEqual(['stand-in', undefined]);
   await operator.reject(proposal, 'no');

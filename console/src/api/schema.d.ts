@@ -1130,6 +1130,153 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The tenant's channels, with their latest notices */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Channels"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/channels/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test notice on a channel */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        channel: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ChannelView"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/channels/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try a channel's failed notices again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        channel: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ChannelView"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/events": {
         parameters: {
             query?: never;
@@ -1685,6 +1832,40 @@ export interface components {
             /** @description Absent when the client fell behind and should read everything again. */
             case?: components["schemas"]["CaseId"] | null;
         };
+        ChannelView: {
+            name: string;
+            /** @description `ntfy`, `slack`, `discord`, `webhook` or `desktop`. */
+            kind: string;
+            /** @description Set on an escalation: how long something waits before this channel hears of it. */
+            after: components["schemas"]["Period"] | null;
+            /** @description Why the latest try failed, if it did. */
+            failure: string | null;
+            /** @description The latest 20, newest first. */
+            notices: components["schemas"]["Delivery"][];
+        };
+        Channels: {
+            channels: components["schemas"]["ChannelView"][];
+        };
+        /** @description One notice on one channel. */
+        Delivery: {
+            id: string;
+            kind: components["schemas"]["NoticeKind"];
+            title: string;
+            text: string;
+            /** @description The console's page to link to, such as `/cases/ID`. */
+            path: string;
+            state: components["schemas"]["NoticeState"];
+            /** @description When it is next sent or withdrawn. */
+            due: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description The tries at its present step that have not succeeded.
+             */
+            attempts: number;
+            /** @description Why the last try failed. */
+            error: string | null;
+            updated_at: components["schemas"]["Time"];
+        };
         /** @description A SHA-256 value in lower-case hex. */
         Digest: string;
         Entry: {
@@ -1768,6 +1949,8 @@ export interface components {
             /** @description A body up to here was erased, so the case may have stood otherwise. */
             erased: boolean;
         };
+        NoticeKind: "decision" | "unknown" | "incident" | "session" | "break_glass" | "test";
+        NoticeState: ("queued" | "sent" | "withdrawn") | "failed" | "dropped" | "skipped";
         Observations: {
             observations: components["schemas"]["Observed"][];
         };
@@ -1795,6 +1978,13 @@ export interface components {
             /** @description Its operation is bound, so it can be read. */
             bound: boolean;
         };
+        /**
+         * @example 500ms
+         * @example 30s
+         * @example 10m
+         * @example 2h
+         */
+        Period: string;
         PlaybookSummary: {
             name: string;
             about: string;

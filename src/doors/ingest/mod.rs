@@ -12,7 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::routes::Routes;
-use crate::gate::{Gate, GateError, Submission};
+use crate::{
+    gate::{Gate, GateError, Submission},
+    notify::{self, Notice, NoticeKind},
+};
 
 const PLAYBOOK: &str = "incident";
 /// Once a case is in one of these phases, an alert that starts anew is a new incident.
@@ -86,7 +89,20 @@ impl Delivery {
         };
         let report = Command::Report { source: self.source.to_owned(), data: json!(self.report) };
         gate.submit(Submission::new(sender, &case, report)).await?;
+        if is_firing {
+            notify::once(gate, &sender.tenant, &format!("incident/{case}"), self.notice(&case)).await?;
+        }
         Ok(Ingested { case: Some(case) })
+    }
+
+    fn notice(&self, case: &CaseId) -> Notice {
+        let severity = self.severity.as_ref().map(|severity| format!(" ({severity})")).unwrap_or_default();
+        Notice {
+            kind: NoticeKind::Incident,
+            title: format!("Incident: {}{severity}", self.service),
+            text: self.title.clone(),
+            path: format!("/cases/{case}"),
+        }
     }
 
     /// A reminder of alerts that people have already dealt with, as by closing a false alarm, is nothing new.
