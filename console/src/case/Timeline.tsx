@@ -2,18 +2,20 @@
 
 import type { JSX } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
+import { isObject, parseJson, writeJson } from '../api/json'
 import type { ActorKind, CaseDetail, Entry } from '../api/types'
 import { query, setQuery } from '../shell/router'
 import { Actor, ACTOR_WORDS, Badge } from '../ui/Badge'
 import { Button } from '../ui/Button'
 import { Empty, Loading, Problem } from '../ui/Notice'
 import { Panel } from '../ui/Panel'
-import { plural, Sentence } from '../ui/Text'
+import { plural, Sentence, Text } from '../ui/Text'
 import { Clock } from '../ui/time'
 import { Code } from '../ui/Value'
 import type { Records } from './records'
 
 const ROWS = 100
+const LONGEST_GISTED = 20_000
 const SEARCHED = 20_000
 
 export function Timeline({ detail, records }: { detail: CaseDetail; records: Records }): JSX.Element {
@@ -96,6 +98,14 @@ function Row({ entry, id }: { entry: Entry; id: string }): JSX.Element {
   )
 }
 
+/** The start of a call's arguments, so that two calls of one tool can be told apart without opening them. */
+function gist({ kind, input }: Entry): string {
+  const args = input && input.length < LONGEST_GISTED && (kind === 'called' || kind === 'proposed') ? parseJson(input) : undefined
+  if (!isObject(args)) return ''
+  const pairs = Object.entries(args).map(([name, value]) => `${name}: ${typeof value === 'string' && value ? value : writeJson(value)}`)
+  return pairs.join(' · ').slice(0, 200)
+}
+
 export function EntryLine({ entry }: { entry: Entry }): JSX.Element {
   const troubled = entry.kind === 'refused' ? 'refused' : entry.outcome !== 'done' && entry.outcome
   return (
@@ -104,6 +114,9 @@ export function EntryLine({ entry }: { entry: Entry }): JSX.Element {
       <Actor kind={entry.actor_kind} name={entry.actor} />
       <span class="entry-summary">
         <Sentence>{entry.summary}</Sentence>
+        <span class="entry-gist muted">
+          <Text>{gist(entry)}</Text>
+        </span>
       </span>
       {troubled && <Badge tone="bad">{troubled}</Badge>}
       {entry.effect && <Badge tone="accent">action</Badge>}
