@@ -51,8 +51,8 @@ test('chrome-devtools-mcp finds the incident, is refused, escalates and rolls ba
     alternatives: expect.arrayContaining(['rollback_deploy']),
   })
 
-  const escalation = await approved('request_escalation', { rationale: 'a3f21c9 fills the pool.', intended_actions: ['rollback_deploy'] })
-  expect(escalation).toMatchObject({ status: 'done', phase: 'mitigate' })
+  const escalation = await approved('request_escalation', { rationale: 'a3f21c9 fills the pool — 満杯, café.', intended_actions: ['rollback_deploy'] })
+  expect(escalation).toMatchObject({ status: 'done', phase: 'mitigate', proposal: { args: { rationale: expect.stringContaining('— 満杯, café.') } } })
   expect(await listed()).toContain('rollback_deploy')
   expect(await approved('rollback_deploy', { service: 'pricing-svc', sha: 'a3f21c9' })).toMatchObject({ status: 'done' })
 })

@@ -9,7 +9,7 @@ test('the card keeps the gate’s facts apart from the agent’s words', async (
   await agent.call(id, 'ship', { count: 10, mode: 'before: 0' })
   expect(await page.getByRole('group', { name: 'From the gate' }).innerText()).toMatch(/Before\s+50\s+After\s+40\s+Runs once\s+stock.ship$/)
   expect(await page.getByRole('group', { name: 'In the agent’s words' }).innerText()).toMatch(/count\s+10\s+mode\s+before: 0$/)
-  expect(await cards(page).innerText()).toMatch(/bot\s+for olga[^]*1[45]:\d\d left/)
+  expect(await cards(page).innerText()).toMatch(/bot\s+on behalf of olga[^]*1[45]:\d\d left/)
 })
 
 test('an edit reruns the rules, and what runs is what the person wrote', async () => {

@@ -8,7 +8,7 @@ import { ApiError, read } from './client'
 export interface LiveOptions {
   /** Read again only when this case changes. The default is any change; `false` is none but a reconnection. */
   case?: string | false
-  /** Also read at this interval, in milliseconds. */
+  /** Also read at this interval, in milliseconds, while the tab can be seen. An agent's reads go on regardless. */
   every?: number
   agent?: boolean
 }
@@ -19,7 +19,7 @@ export interface Watch {
   stop(): void
 }
 
-const PAUSE_MS = 80
+const PAUSE_MS = 200
 
 /** Runs `load`, which must not reject, now and whenever its subject may have changed. */
 export function watch(load: () => Promise<void>, options: LiveOptions): Watch {
@@ -38,7 +38,11 @@ export function watch(load: () => Promise<void>, options: LiveOptions): Watch {
   const unlisten = onChange((id) => {
     if (id === undefined || options.case === undefined || options.case === id) void refresh()
   })
-  const timer = options.every ? setInterval(() => void refresh(), options.every) : undefined
+  const poll = (): void => {
+    if (options.every && (options.agent || !document.hidden)) void refresh()
+  }
+  const timer = options.every ? setInterval(poll, options.every) : undefined
+  document.addEventListener('visibilitychange', poll)
   void refresh()
   return {
     refresh,
@@ -46,6 +50,7 @@ export function watch(load: () => Promise<void>, options: LiveOptions): Watch {
       stopped = true
       unlisten()
       clearInterval(timer)
+      document.removeEventListener('visibilitychange', poll)
     },
   }
 }

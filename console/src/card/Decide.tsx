@@ -39,11 +39,11 @@ export function Decide({ card, send, element }: Props): JSX.Element {
   const mayApprove = card.status === 'pending' && !voted && !pick
   const fields = useMemo(() => fieldsOf(card.schema, card.args_text), [card.digest])
 
-  const approveRevision = async (digest: string): Promise<void> => {
+  const approveRevision = async (digest: string, news: string): Promise<void> => {
     await send('approve', { digest })
-    toast(`You approved “${titleOf(card)}”.`, { tone: 'good' })
+    toast(news, { tone: 'good', about: card.id })
   }
-  const approve = (): void => action.run(() => approveRevision(card.digest))
+  const approve = (): void => action.run(() => approveRevision(card.digest, `You approved “${titleOf(card)}”.`))
   const choose = ({ fill }: Pick, json: string): void =>
     action.run(async () => {
       const texts = Object.entries({ ...card.args_text, [fill]: json })
@@ -51,7 +51,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
       const picked = await send('edit', { digest: card.digest, args })
       // Where the pick changed what an operation would do, the person reads that first.
       const newFacts = !!card.operation && writeJson(picked.show_text) !== writeJson(card.show_text)
-      if (picked.revision === card.revision + 1 && !newFacts) await approveRevision(picked.digest)
+      if (picked.revision === card.revision + 1 && !newFacts) await approveRevision(picked.digest, `You picked ${json}.`)
     })
   const start = (next: CardDraft | undefined): void => {
     action.clear()
@@ -89,12 +89,12 @@ export function Decide({ card, send, element }: Props): JSX.Element {
       action.run(async () => {
         if (draft.mode === 'edit') await send('edit', { digest: card.digest, args: argumentsOf(fields, draft.typed) })
         else await send('reject', { reason: draft.reason })
-        if (draft.mode === 'reject') toast(`You rejected “${titleOf(card)}”.`)
+        if (draft.mode === 'reject') toast(`You rejected “${titleOf(card)}”.`, { about: card.id })
         start(undefined)
       })
     }
     return (
-      <form class="card-part" onSubmit={submit}>
+      <form class={draft.mode === 'edit' ? 'card-part editing' : 'card-part'} onSubmit={submit}>
         {draft.mode === 'edit' ? (
           <FieldControls fields={fields} typed={draft.typed} onChange={(typed) => setDraft({ mode: 'edit', typed })} />
         ) : (

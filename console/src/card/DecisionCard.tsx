@@ -115,13 +115,9 @@ function Heading({ card, withCase }: Props): JSX.Element {
         <h2 id={`proposal-${card.id}-title`}>{titleOf(card)}</h2>
         <p class="card-who muted">
           <Actor kind={card.sponsor ? 'agent' : 'person'} name={card.caller} />
-          {card.sponsor && (
-            <span>
-              for <Text>{card.sponsor}</Text>
-            </span>
-          )}
           <span>
-            · <Ago at={card.created_at} />
+            {card.sponsor && <Text>{`on behalf of ${card.sponsor}, `}</Text>}
+            <Ago at={card.created_at} />
           </span>
           <code>
             <Text>{card.tool}</Text>

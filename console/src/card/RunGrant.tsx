@@ -19,7 +19,7 @@ export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.
     const answer = await command<Answer>(`/cases/${card.case}/tools/${tool.name}?wait=5`, { proposal: card.id, digest: card.digest })
     changed(card.case)
     if (answer.status === 'refused') throw new ApiError(200, answer.code ?? '', answer.message, answer.hint ?? '')
-    toast(answer.message, { tone: answer.status === 'done' ? 'good' : undefined })
+    toast(answer.message, { tone: answer.status === 'done' ? 'good' : undefined, about: card.id })
   }
   return (
     <Button tone="primary" icon="play" disabled={action.busy || cardsMoving.value} onClick={(event) => event.detail < 2 && action.run(run)}>

@@ -88,10 +88,11 @@ function Claims({ card }: { card: Card }): JSX.Element | null {
     return card.fills.includes(name) && card.status === 'pending' ? [[title, <em class="muted">for you to fill in, with Edit</em>]] : []
   })
   if (pairs.length === 0) return null
+  const length = [...now.values()].join('').length
   const kind = card.sponsor ? 'agent' : 'person'
   const heading = card.sponsor ? 'In the agent’s words' : 'In the caller’s words'
   return (
-    <div class="claims" data-tone={kind} role="group" aria-label={heading}>
+    <div class="claims" data-size={length > 400 ? 'long' : length < 100 ? 'short' : undefined} data-tone={kind} role="group" aria-label={heading}>
       <h3>
         <Icon name={kind} /> {heading}
       </h3>

@@ -52,9 +52,9 @@ function useEndingToasts(cards: Card[]): void {
   const unsettled = useRef<string[]>([])
   useEffect(() => {
     for (const card of cards.filter((card) => unsettled.current.includes(card.id))) {
-      if (card.status === 'done' && card.operation) toast(`“${titleOf(card)}” is done.`, { tone: 'good' })
-      if (card.status === 'failed') toast(`“${titleOf(card)}” failed: ${card.reason ?? ''}`, { tone: 'bad' })
-      if (card.status === 'void' || card.status === 'expired') toast(`“${titleOf(card)}” did not run. ${card.reason ?? 'It expired.'}`)
+      if (card.status === 'done' && card.operation) toast(`“${titleOf(card)}” is done.`, { tone: 'good', about: card.id })
+      if (card.status === 'failed') toast(`“${titleOf(card)}” failed: ${card.reason ?? ''}`, { tone: 'bad', about: card.id })
+      if (card.status === 'void' || card.status === 'expired') toast(`“${titleOf(card)}” did not run. ${card.reason ?? 'It expired.'}`, { about: card.id })
     }
     unsettled.current = cards.filter(isUnsettled).map((card) => card.id)
   }, [cards])

@@ -61,7 +61,7 @@ function Tools({ tools }: { tools: ToolOutline[] }): JSX.Element {
             <Text>{tool.name}</Text>
           </code>
           <span class="row">
-            {tool.gated && <Badge tone="accent">asks first</Badge>}
+            {tool.gated && <Badge tone="accent">needs approval</Badge>}
             {tool.human && <Badge tone="person" icon="person">people only</Badge>}
             {tool.periodic && <Badge tone="gate" icon="gate">the gate calls it</Badge>}
             {tool.then && (

@@ -18,6 +18,11 @@ const ROWS = 100
 const LONGEST_GISTED = 20_000
 const SEARCHED = 20_000
 
+/** The gate's bookkeeping between an approval and its result. */
+function isRoutine({ kind, effect }: Entry): boolean {
+  return kind === 'delivered' || kind === 'granted' || (kind === 'claimed' && !effect)
+}
+
 export function Timeline({ detail, records }: { detail: CaseDetail; records: Records }): JSX.Element {
   const [actor, find] = [query('actor'), query('find')]
   // Paging is by record number, so that new records do not move the rows that someone is reading.
@@ -26,12 +31,13 @@ export function Timeline({ detail, records }: { detail: CaseDetail; records: Rec
     const words = find?.toLowerCase() ?? ''
     const holds = (entry: Entry): boolean =>
       [entry.summary, entry.actor, entry.input, entry.output].some((text) => text?.toLowerCase().includes(words))
-    return records.entries.filter((entry) => (!actor || entry.actor_kind === actor) && (!words || holds(entry)))
+    const isAskedFor = (entry: Entry): boolean => (actor ? actor === 'all' || entry.actor_kind === actor : !!words || !isRoutine(entry))
+    return records.entries.filter((entry) => isAskedFor(entry) && (!words || holds(entry)))
   }, [records.entries, actor, find])
   const end = matching.findLastIndex((entry) => entry.seq < before) + 1
   const rows = matching.slice(Math.max(0, end - ROWS), end).reverse()
   const loaded = records.entries.length
-  const filtered = !!(actor || find)
+  const filtered = !!((actor && actor !== 'all') || find)
   useEffect(() => setBefore(Infinity), [actor, find])
   useEffect(() => {
     if (records.complete || loaded === 0) return
@@ -41,8 +47,9 @@ export function Timeline({ detail, records }: { detail: CaseDetail; records: Rec
   const filters = (
     <>
       <input type="search" class="small" aria-label="Find in the timeline" placeholder="Find" value={find ?? ''} onInput={(event) => setQuery('find', event.currentTarget.value)} />
-      <select class="small" aria-label="Whose records" value={actor ?? ''} onChange={(event) => setQuery('actor', event.currentTarget.value)}>
-        <option value="">Everyone</option>
+      <select class="small" aria-label="Which records" value={actor ?? ''} onChange={(event) => setQuery('actor', event.currentTarget.value)}>
+        <option value="">Main records</option>
+        <option value="all">Every record</option>
         {(Object.keys(ACTOR_WORDS) as ActorKind[]).map((kind) => (
           <option value={kind}>{ACTOR_WORDS[kind]}</option>
         ))}
@@ -102,8 +109,10 @@ function Row({ entry, id }: { entry: Entry; id: string }): JSX.Element {
 function gist({ kind, input }: Entry): string {
   const args = input && input.length < LONGEST_GISTED && (kind === 'called' || kind === 'proposed') ? parseJson(input) : undefined
   if (!isObject(args)) return ''
-  const pairs = Object.entries(args).map(([name, value]) => `${name}: ${typeof value === 'string' && value ? value : writeJson(value)}`)
-  return pairs.join(' · ').slice(0, 200)
+  const given = Object.entries(args).filter(([, value]) => value !== '')
+  const sentence = given.map(([, value]) => value).find((value) => typeof value === 'string' && value.split(' ').length > 6)
+  const pairs = given.map(([name, value]) => `${name}: ${typeof value === 'string' ? value : writeJson(value)}`)
+  return [...String(sentence ?? pairs.join(' · '))].slice(0, 200).join('')
 }
 
 export function EntryLine({ entry }: { entry: Entry }): JSX.Element {

@@ -61,12 +61,13 @@ function writings(records: Entry[], revisions: Entry[]): string[] {
   if (!first || !final || !records.some((entry) => entry.outcome === 'done')) return []
   return [...argumentsOf(final)].flatMap(([name, value]) => {
     if (typeof value !== 'string') return []
-    const edited = value !== argumentsOf(first).get(name) && /\S\s+\S+\s+\S/.test(value)
+    const edited = value !== (argumentsOf(first).get(name) ?? value) && /\S\s+\S+\s+\S/.test(value)
     if (!value.includes('\n') && value.length < SHORTEST_TEXT && !edited) return []
     const lines = authorship(revisions, name)
     const authors = new Set(lines.map(({ by }) => `${by.actor} (${by.actor_kind})`))
     const marked = lines.map(({ text, by }) => `${(text.trim() ? by.actor_kind : '').padEnd(6)} | ${text}`.trimEnd())
-    return [`### ${inline(`${label(first.tool ?? '')}: ${name}`)}`, `Written by ${inline([...authors].join(' and '))}.`, fenced(marked.join('\n'))]
+    const heading = `### ${inline(`${label(first.tool ?? '')}: ${name}`)}`
+    return [[heading, `Written by ${inline([...authors].join(' and '))}.`, fenced(marked.join('\n'))].join('\n\n')]
   })
 }
 
@@ -93,11 +94,11 @@ export function report(summary: CaseSummary, entries: Entry[]): string {
   }
   const each = <T>(tell: (records: Entry[], revisions: Entry[]) => T): T[] =>
     [...proposals.values()].map((records) => tell(records, records.filter(({ kind }) => kind === 'proposed' || kind === 'edited')))
-  const texts = each(writings).flat()
+  const texts = each(writings).flat().reverse()
   const blocks = [
     `# ${inline(summary.title)}`,
     table(['Case', 'Playbook', 'Phase', 'Opened', 'Last change'], [[summary.id, summary.playbook, summary.phase, summary.opened_at, summary.updated_at]]),
-    ...(texts.length > 0 ? ['## Approved texts', 'Each line is marked with who wrote it.', ...texts] : []),
+    ...(texts.length > 0 ? ['## Approved texts', 'The latest is first. Each line is marked with who wrote it.', ...texts] : []),
     ...(proposals.size > 0 ? ['## Decisions', table(['Tool', 'Arguments', 'Asked by', 'Approved by', 'Ending'], each(decision))] : []),
     '## Timeline',
     table(['Record', 'Time', 'Who', 'What'], entries.map((entry) => [String(entry.seq), entry.at, `${entry.actor} (${entry.actor_kind})`, entry.summary])),

@@ -2,7 +2,7 @@
 
 import type { JSX } from 'preact'
 import { changed } from '../api/changes'
-import { ApiError, command } from '../api/client'
+import { ApiError, command, read } from '../api/client'
 import { useLive, type Live } from '../api/live'
 import { me } from '../api/session'
 import type { CaseDetail, Shapes } from '../api/types'
@@ -64,6 +64,8 @@ function Buttons({ scenario, small }: { scenario: Scenario; small?: boolean }): 
   const tell = (verb: 'play' | 'reset') => (): void =>
     action.run(async () => {
       try {
+        const over = verb === 'play' && (await read<CaseDetail>(`/cases/${scenario.case}`)).phase === 'closed'
+        if (over) await command(`/demo/${scenario.name}/reset`)
         const reply = await command<Scenario>(`/demo/${scenario.name}/${verb}`)
         const page = `/cases/${reply.case}`
         if (location.pathname !== page) navigate(page)

@@ -17,7 +17,7 @@ export function useArrivalToasts(enabled: boolean): void {
         for (const card of arrived.filter(({ id }) => waiting.value?.some((still) => still.id === id))) {
           const box = cardElement(card.id)?.getBoundingClientRect()
           if (box && box.bottom > 0 && box.top < innerHeight) continue
-          toast(`${titleOf(card)} is waiting for a decision.`, { tone: 'accent', href: cardLink(card) })
+          toast(`${titleOf(card)} is waiting for a decision.`, { tone: 'accent', href: cardLink(card), about: card.id })
         }
       }, 800)
     })

@@ -24,10 +24,12 @@ export interface Mark {
   label: string
 }
 
-const HEIGHT = 150
+const HEIGHT = 132
 const COLOURS = 6
+const LABEL_ROWS = 3
 const MOST_SERIES = 12
 const FONT = '11px Geist, system-ui, sans-serif'
+const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' })
 const DIGITS = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
 
 export function isChartable(value: unknown): value is Chartable {
@@ -76,7 +78,7 @@ export function Chart({ chart, marks = [] }: { chart: Chartable; marks?: Mark[] 
       <div ref={frame} class="chart-frame" role="img" aria-label={described.join('; ')} />
       <ul class="legend">
         {series.map((one, index) => (
-          <li data-series={index % COLOURS}>
+          <li data-series={index % COLOURS} title={reveal(String(one.name ?? ''))}>
             <Text>{String(one.name ?? '')}</Text> <b>{figure(valueOf(one), chart.unit)}</b>
           </li>
         ))}
@@ -108,28 +110,28 @@ function settings(
   }
   const axis = { stroke: colour('muted'), font: FONT, ticks: { show: false }, grid: { stroke: colour('line'), width: 1 } }
   const [accent, surface] = [colour('accent-text'), colour('surface')]
-  const time = (plot: uPlot, seconds: number): string =>
-    clock(seconds * 1000).slice(0, (plot.scales.x?.max ?? 0) - (plot.scales.x?.min ?? 0) > 360 ? 5 : undefined)
+  const inView = (plot: uPlot): number => marks().filter((mark) => mark.seconds >= (plot.data[0][0] ?? 0)).length
   return {
     width: element.clientWidth,
     height: HEIGHT,
-    padding: [16, 8, 0, 0],
+    padding: [12, 4, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
     scales: {
       // An action that has only just run lies past the last sample.
       x: { range: (_, min, max) => [min, Math.max(max, ...marks().map((mark) => Math.min(mark.seconds, max + 60))) + (max - min) / 100] },
-      y: { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.08 : 1] },
+      // The marks' labels get room above the lines.
+      y: { range: (plot, min, max) => [Math.min(0, min), max > 0 ? max * (1.08 + 0.13 * Math.min(inView(plot), LABEL_ROWS)) : 1] },
     },
     axes: [
-      { ...axis, size: 24, space: 70, grid: { show: false }, values: (plot, ticks) => ticks.map((tick) => time(plot, tick)) },
-      { ...axis, size: 46, space: 28, values: (_, ticks) => ticks.map((tick) => figure(tick, (unit?.length ?? 0) > 2 && unit !== 'ratio' ? undefined : unit)) },
+      { ...axis, size: 24, space: 50, grid: { show: false }, values: timeLabels },
+      { ...axis, size: 46, gap: 3, space: 24, values: (_, ticks) => ticks.map((tick) => figure(tick, (unit?.length ?? 0) > 2 && unit !== 'ratio' ? undefined : unit)) },
     ],
     series: [
       {},
       ...Array.from({ length: count }, (_, index) => ({
         stroke: colour(`series-${index % COLOURS}`),
-        width: 1.5,
+        width: 1.25,
         dash: index < COLOURS ? undefined : [4, 3],
         points: { show: false },
       })),
@@ -141,32 +143,47 @@ function settings(
   }
 }
 
+function timeLabels(plot: uPlot, ticks: number[]): string[] {
+  const step = (ticks[1] ?? Infinity) - (ticks[0] ?? 0)
+  const isDays = ticks.length > 1 && step >= 43_200
+  const right = plot.bbox.width / uPlot.pxRatio
+  return ticks.map((tick) => {
+    // Half a label at the edge would read as another time.
+    if (plot.valToPos(tick, 'x') > right - (step < 60 ? 20 : 12)) return ''
+    return isDays ? DAY.format(tick * 1000) : clock(tick * 1000).slice(0, step < 60 ? undefined : 5)
+  })
+}
+
 function drawMarks(plot: uPlot, marks: Mark[], ink: string, paper: string): void {
   const { ctx, bbox } = plot
   const scale = uPlot.pxRatio
-  let labelsFrom = Infinity
+  let [labelsFrom, row] = [Infinity, 0]
   ctx.save()
   ctx.font = FONT.replace('11px', `${11 * scale}px`)
-  ctx.textAlign = 'right'
+  ctx.textAlign = 'left'
   ctx.textBaseline = 'top'
   ctx.lineWidth = scale
   ctx.strokeStyle = ink
   ctx.setLineDash([3 * scale, 3 * scale])
-  // Newest first, so that where labels would collide the latest action keeps its name.
+  // Newest first. Labels that would collide step down, and past a few rows only the line is drawn.
   for (const mark of marks.toReversed()) {
     const x = Math.round(plot.valToPos(mark.seconds, 'x', true))
     if (x < bbox.left || x > bbox.left + bbox.width) continue
+    row = x > labelsFrom ? row + 1 : 0
+    const top = Math.min(row, LABEL_ROWS) * 14 * scale
     ctx.beginPath()
-    ctx.moveTo(x, 2 * scale)
+    ctx.moveTo(x, top + 2 * scale)
     ctx.lineTo(x, bbox.top + bbox.height)
     ctx.stroke()
-    if (x > labelsFrom) continue
+    if (row >= LABEL_ROWS) continue
     const text = reveal(mark.label)
-    labelsFrom = x - ctx.measureText(text).width - 8 * scale
+    const width = ctx.measureText(text).width + 6 * scale
+    const left = x < width ? x + scale : x - width - scale
+    labelsFrom = Math.min(labelsFrom, left)
     ctx.fillStyle = paper
-    ctx.fillRect(labelsFrom, 0, x - labelsFrom - scale, 14 * scale)
+    ctx.fillRect(left, top, width, 14 * scale)
     ctx.fillStyle = ink
-    ctx.fillText(text, x - 4 * scale, 2 * scale)
+    ctx.fillText(text, left + 3 * scale, top + 2 * scale)
   }
   ctx.restore()
 }

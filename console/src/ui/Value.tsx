@@ -8,7 +8,7 @@ import { label, plural, Text } from './Text'
 const DEEPEST = 4
 const MOST_ROWS = 200
 const MOST_COLUMNS = 9
-const LONG_LINES = 24
+const LONG_LINES = 32
 const LONG_CHARACTERS = 2400
 
 interface Props {

@@ -28,7 +28,7 @@ export function Clock({ at }: { at: string }): JSX.Element {
 
 function roughly(seconds: number): string {
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min`
-  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`
+  return seconds < 345_600 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`
 }
 
 export function Ago({ at }: { at: string }): JSX.Element {

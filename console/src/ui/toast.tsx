@@ -10,9 +10,11 @@ interface Toast {
   message: string
   tone?: Tone
   href?: string
+  /** It takes the place of an earlier toast about the same thing. */
+  about?: string
 }
 
-const SHOWN_MS = 6000
+const SHOWN_MS = 5000
 const MOST = 3
 const toasts = signal<Toast[]>([])
 
@@ -22,7 +24,7 @@ function dismiss(shown: Toast): void {
 
 export function toast(message: string, options: Omit<Toast, 'message'> = {}): void {
   const shown = { message, ...options }
-  toasts.value = [...toasts.peek(), shown].slice(-MOST)
+  toasts.value = [...toasts.peek().filter(({ about }) => !about || about !== shown.about), shown].slice(-MOST)
   setTimeout(() => dismiss(shown), SHOWN_MS)
 }
 

@@ -77,6 +77,8 @@ function HowToSwitchOn({ id }: { id: string }): JSX.Element {
   )
 }
 
+const KINDS = { 'Needs approval': 'person', 'Needs no approval': 'edit', 'Only reads': 'eye' } as const
+
 interface ListProps {
   tools: ToolDefinition[]
   withheld: Withheld[]
@@ -87,6 +89,8 @@ interface ListProps {
 
 export function ToolList({ tools, withheld, outline, fresh }: ListProps): JSX.Element {
   const gated = new Set(outline.filter((tool) => tool.gated).map((tool) => tool.name))
+  const kindOf = (tool: ToolDefinition): keyof typeof KINDS =>
+    gated.has(tool.name) ? 'Needs approval' : tool.annotations?.readOnlyHint ? 'Only reads' : 'Needs no approval'
   // Tools withheld for one reason stand together under it.
   const reasons = new Map<string, Withheld[]>()
   for (const tool of withheld) {
@@ -95,22 +99,31 @@ export function ToolList({ tools, withheld, outline, fresh }: ListProps): JSX.El
   }
   return (
     <>
-      <ul class="tools" aria-label="Offered">
-        {tools.map((tool) => (
-          <li key={tool.name} title={tool.description} class={inUse.value.includes(tool.name) ? 'in-use' : undefined}>
-            <code>
-              <Text>{tool.name}</Text>
-            </code>
-            {fresh?.includes(tool.name) && <Badge tone="good">new</Badge>}
-            {gated.has(tool.name) ? (
-              <small data-tone="accent">asks first</small>
-            ) : (
-              <small>{tool.annotations?.readOnlyHint ? 'reads' : 'acts'}</small>
-            )}
-          </li>
-        ))}
-        {tools.length === 0 && <li class="muted">None now.</li>}
-      </ul>
+      <div class="offered" role="group" aria-label="Offered">
+        {Object.entries(KINDS).map(([kind, icon]) => {
+          const group = tools.filter((tool) => kindOf(tool) === kind)
+          return (
+            group.length > 0 && (
+              <div class="tools" key={kind}>
+                <p class="muted">
+                  <Icon name={icon} /> {kind}
+                </p>
+                <ul>
+                  {group.map(({ name, description }) => (
+                    <li key={name} title={description} class={inUse.value.includes(name) ? 'in-use' : undefined}>
+                      <code>
+                        <Text>{name}</Text>
+                      </code>
+                      {fresh?.includes(name) && <b>new</b>}
+                    </li>
+                  ))}
+                </ul>
+              </div>
+            )
+          )
+        })}
+        {tools.length === 0 && <p class="tools muted">None now.</p>}
+      </div>
       {[...reasons].map(([reason, group]) => (
         <div class="withheld" key={reason}>
           <p class="muted">

@@ -76,7 +76,7 @@ export function useCaseTools(id: string): Live<Surface> {
           setLive((old) => ({ ...old, error: ApiError.from(error) }))
         }
       },
-      { case: id, every: SURFACE_POLL_MS },
+      { case: id, every: SURFACE_POLL_MS, agent: true },
     )
     let offered = ''
     const run = async (tool: string, input: unknown, cancelled: AbortSignal | undefined): Promise<Answer> => {

@@ -96,7 +96,15 @@ function noteRefusal(name: string, words: string | undefined): void {
   if (words === undefined ? all.delete(name) : all.set(name, words)) turnedDown.value = all
 }
 
-/** The result is JSON text, which keeps large integers exact. A failure is a result too: a thrown message is lost. */
+/**
+ * JSON text, which keeps large integers exact. Latin-1 is escaped: with a bare `·` or `é` in it, Chromium 156 hands a
+ * DevTools client one quoted string in place of the value.
+ */
+function resultText(value: unknown): string {
+  return writeJson(value).replace(/[\x80-\xff]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`)
+}
+
+/** A failure is a result too, because a thrown message is lost. */
 async function call(registration: Registration, input: unknown, cancelled: AbortSignal | undefined): Promise<string> {
   const count = (step: number): void => {
     registration.calls += step
@@ -104,11 +112,11 @@ async function call(registration: Registration, input: unknown, cancelled: Abort
   }
   count(1)
   try {
-    return writeJson(await registration.tool.run(input, cancelled))
+    return resultText(await registration.tool.run(input, cancelled))
   } catch (thrown) {
     const { message, status, code, hint } = ApiError.from(thrown)
     const refused = status >= 400 && status < 500
-    return writeJson({ message, status: refused ? 'refused' : 'unknown', code, hint })
+    return resultText({ message, status: refused ? 'refused' : 'unknown', code, hint })
   } finally {
     setTimeout(() => {
       count(-1)
