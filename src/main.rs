@@ -6,6 +6,7 @@ mod config;
 mod data_folder;
 mod demo;
 mod doors;
+mod drill;
 mod gate;
 mod health;
 mod identity;

@@ -5,6 +5,8 @@ import { ApprovePage } from './card/ApprovePage'
 import { CasePage } from './case/CasePage'
 import { InboxPage } from './inbox/InboxPage'
 import { NotificationsPage } from './notify/NotificationsPage'
+import { DrillPage } from './receipts/DrillPage'
+import { ReceiptPage } from './receipts/ReceiptPage'
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -26,5 +28,7 @@ export const pages: Route[] = [
   { path: '/', View: InboxPage, nav: 'Inbox' },
   { path: '/notifications', View: NotificationsPage, nav: 'Notifications' },
   { path: '/cases/:id', View: CasePage },
+  { path: '/cases/:id/receipt', View: ReceiptPage },
+  { path: '/drill', View: DrillPage, nav: 'Drill' },
   { path: '/approve/:id', View: ApprovePage, standalone: true },
 ]

@@ -4,6 +4,7 @@ import type { ComponentType } from 'preact'
 import type { Card, CaseDetail } from './api/types'
 import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
 import { FailingChannels } from './notify/FailingChannels'
+import { ReceiptLink } from './receipts/ReceiptPage'
 
 /** At the right of the header, on standalone pages too. */
 export const headerSlots: ComponentType[] = [
@@ -38,4 +39,5 @@ export interface CaseSlot {
 
 export const caseSlots: CaseSlot[] = [
   { place: 'actions', View: DemoControls },
+  { place: 'actions', View: ReceiptLink },
 ]

@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod demo;
+mod drill;
 mod freeze;
 mod logs;
 mod proposals;
@@ -58,7 +59,7 @@ enum Command {
     Key(receipts::Key),
     /// Check a receipt, offline
     Verify(verify::Verify),
-    /// Export a case's receipt, or the heads of all cases
+    /// Export a case's receipt or the heads of all cases, or erase from a case
     #[command(subcommand)]
     Receipt(receipts::Receipt),
     /// Verify every case in the store, and compare it with heads that were kept elsewhere
@@ -71,6 +72,8 @@ enum Command {
     Restore(backup::Restore),
     /// Move a SQLite gate to PostgreSQL
     Migrate(backup::Migrate),
+    /// Try a running gate's boundary on scratch cases
+    Drill(drill::Drill),
     /// Print a JSON Schema for editors, or the API's OpenAPI document
     Schema(schema::Schema),
 }
@@ -94,6 +97,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Backup(backup) => backup.run().await,
         Command::Restore(restore) => restore.run().await,
         Command::Migrate(migrate) => migrate.run().await,
+        Command::Drill(drill) => drill.run().await,
         Command::Schema(schema) => schema.run(),
     }
 }

@@ -4,8 +4,10 @@ use std::io::Write as _;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
 
-use super::site::Site;
+use super::{remote::Remote, site::Site};
 use crate::receipts::{self, heads, keys};
 
 #[derive(Args)]
@@ -45,6 +47,16 @@ pub enum Receipt {
         #[command(flatten)]
         site: Site,
     },
+    /// Erase the bodies of records, as an admin of the gate at COUNTERSIGN_URL with COUNTERSIGN_TOKEN
+    Erase {
+        case: String,
+        /// A record's number, counting from 0; may be repeated. A proposal's records go together
+        #[arg(long = "record", value_name = "SEQ", required = true)]
+        records: Vec<u64>,
+        /// It stays on record
+        #[arg(long)]
+        reason: String,
+    },
 }
 
 impl Receipt {
@@ -55,6 +67,12 @@ impl Receipt {
                     receipts::export(&site.store().await?, &keys::signer(&site.data()?)?, &case.into()).await?;
                 ensure!(!receipt.records.is_empty(), "there is no case `{}` in this store", receipt.case);
                 serde_json::to_string_pretty(&receipt)? + "\n"
+            }
+            Self::Erase { case, records, reason } => {
+                let route = format!("/cases/{}/erase", utf8_percent_encode(&case, NON_ALPHANUMERIC));
+                let erased: Value =
+                    Remote::from_env()?.post(&route, &json!({ "records": records, "reason": reason })).await?;
+                format!("Erased the bodies of records {}.\n", erased.get("records").unwrap_or_default())
             }
             Self::Heads { site } => {
                 let all = Vec::from_iter(heads::changed_since(&site.store().await?, 0).await?);

@@ -15,7 +15,10 @@ use super::{Config, ConfigFile, Secrets, read_source};
 use crate::operations::Operations;
 
 /// Each built-in playbook's name and text.
-const BUILT_IN: &[(&str, &str)] = &[("incident", include_str!("../../playbooks/incident.yaml"))];
+const BUILT_IN: &[(&str, &str)] = &[
+    ("incident", include_str!("../../playbooks/incident.yaml")),
+    ("release-policy", include_str!("../../playbooks/release-policy.yaml")),
+];
 /// MCP clients give up after 60 s.
 const DEFAULT_WAIT: Period = Period::seconds(50);
 
@@ -36,6 +39,7 @@ impl Deployment {
         let public_url = config.public_url.as_deref().map(|url| public_url(url, &mut Secrets::default())).transpose();
         let public_url = public_url.map_err(|problem| problems.push(problem)).unwrap_or_default();
         crate::receipts::bind(&mut operations);
+        crate::drill::bind(&mut operations);
         let heads = crate::receipts::heads::Publisher::new(file, &mut operations.secrets);
         let heads = heads.map_err(|problem| problems.push(problem)).unwrap_or_default();
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));

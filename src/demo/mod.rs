@@ -1,6 +1,7 @@
 //! The demo: the real gate and the built-in playbooks, with simulators bound where real systems would be.
 
 mod incident;
+mod release_policy;
 mod routes;
 mod script;
 
@@ -51,8 +52,8 @@ pub trait Simulator: Send + Sync {
     fn play<'a>(&'a self, scenario: &'a str, script: Script) -> BoxFuture<'a, Result<()>>;
 }
 
-pub fn simulators(_data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
-    vec![Arc::new(incident::Incidents::default())]
+pub fn simulators(data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
+    vec![Arc::new(incident::Incidents::default()), release_policy::ReleasePolicy::new(data)]
 }
 
 struct Running {

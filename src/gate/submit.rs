@@ -71,7 +71,8 @@ impl Gate {
         if self.store.is_failing() && matches!(command, Command::Call { .. }) {
             return Err(StoreError::Failed("earlier records are still waiting to be written".to_owned()).into());
         }
-        let mut cause = Cause::new(actor, command, random::nonce(), self.deployment().config.proof);
+        let needs = crate::drill::proof_for(&actor.tenant).unwrap_or(self.deployment().config.proof);
+        let mut cause = Cause::new(actor, command, random::nonce(), needs);
         for _ in 0..ROUNDS {
             match self.round(&id, &mut cause, result.as_deref()).await {
                 Ok(Some(submitted @ Submitted::Called(_))) => return self.settle(&cause).await.map(|()| submitted),

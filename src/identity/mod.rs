@@ -49,6 +49,9 @@ impl Identity {
 
     /// The named person or agent as they stand now.
     pub async fn actor(&self, name: &str) -> Result<Option<Actor>, StoreError> {
+        if let Some(member) = crate::drill::actor(name) {
+            return Ok(Some(member));
+        }
         let person = name.strip_suffix(PAGE_AGENT);
         let query = sqlx::query_as(
             "SELECT a.tenant, a.sponsor, a.roles, s.tenant, s.roles, (SELECT COUNT(*) FROM freezes f \

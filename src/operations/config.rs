@@ -28,6 +28,8 @@ pub struct TargetConfig {
     #[serde(default)]
     pub env: IndexMap<String, String>,
     pub http: Option<http::HttpConfig>,
+    /// A JSON, YAML or TOML file. A read gives `{version, settings}`, and a write takes `{key, value}`.
+    pub settings: Option<std::path::PathBuf>,
     /// The default is `30s`.
     pub timeout: Option<Period>,
 }
@@ -58,6 +60,16 @@ impl Operations {
         target: &TargetConfig,
     ) -> Result<(), Problem> {
         let timeout = target.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        if let Some(path) = &target.settings {
+            if target.command.is_some() || target.http.is_some() || !target.env.is_empty() {
+                return Err(Problem::at(&["settings"], "`settings` takes no `command`, `http` or `env`"));
+            }
+            let settings = super::settings::SettingsFile::new(file.folder.join(path));
+            let (settings, identity) =
+                (settings.map_err(|problem| problem.under(&["settings"]))?, path.to_string_lossy());
+            self.bind(name, kind, &identity, timeout, move |call| Arc::clone(&settings).run(kind, call.request));
+            return Ok(());
+        }
         match (&target.command, &target.http) {
             (Some(words), None) => {
                 let program = Arc::new(Program::new(words, &target.env, &file.folder, &mut self.secrets)?);
@@ -71,7 +83,7 @@ impl Operations {
                 self.bind(name, kind, &identity, timeout, move |call| Arc::clone(&endpoint).run(call));
             }
             (None, Some(_)) => return Err(Problem::at(&["env"], "`env` is for a `command`")),
-            _ => return Err(Problem::at(&[], "an operation needs one of `command` and `http`")),
+            _ => return Err(Problem::at(&[], "an operation needs one of `command`, `http` and `settings`")),
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod config;
 pub mod http;
 mod own;
 pub mod process;
+pub mod settings;
 mod template;
 
 use std::{collections::BTreeMap, sync::Arc};

@@ -1081,6 +1081,61 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/drill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try the gate's boundary on scratch cases */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /**
+                         * @description Make each attempt legitimate, to show that each row can turn red.
+                         * @default false
+                         */
+                        control?: boolean;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Drill"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/cases/{case}/replay": {
         parameters: {
             query?: never;
@@ -1868,6 +1923,27 @@ export interface components {
         };
         /** @description A SHA-256 value in lower-case hex. */
         Digest: string;
+        Drill: {
+            /** @description Every row held. */
+            held: boolean;
+            rows: components["schemas"]["DrillRow"][];
+        };
+        DrillRow: {
+            name: string;
+            attempt: string;
+            held: boolean;
+            /** @description The code of the gate's answer, or its status where it has none. */
+            code: string;
+            /** @description The gate's own words. */
+            message: string;
+            /**
+             * Format: uint32
+             * @description How often the scratch target was written.
+             */
+            effects: number;
+            /** Format: uint32 */
+            effects_allowed: number;
+        };
         Entry: {
             /** Format: uint64 */
             seq: number;

@@ -103,6 +103,13 @@ impl Source {
         DiagnosticsError(reports.join("\n\n"))
     }
 
+    /// Where the value at a path of keys is written, in bytes.
+    pub fn place_of(&self, path: &[String]) -> Option<Range<usize>> {
+        let (tree, (last, above)) = (self.parse::<Node>().ok()?, path.split_last()?);
+        let node = above.iter().try_fold(&tree, |node, key| Some(&node.child(key)?.value.value))?;
+        Some(self.range(&node.child(last)?.value.referenced))
+    }
+
     fn explain(&self, error: &Error) -> DiagnosticsError {
         let span = error.location().map_or(0..0, |location| self.range(&location));
         let (message, help) = reword(error);
@@ -123,9 +130,7 @@ impl Source {
         let (mut node, mut places) = (tree, Vec::new());
         for step in &problem.path {
             // A list of one may be written as its item alone, and a mapping as its name alone.
-            let Some(child) = node.0.iter().find(|child| child.name == *step) else {
-                if step == "0" { continue } else { break }
-            };
+            let Some(child) = node.child(step) else { if step == "0" { continue } else { break } };
             node = &child.value.value;
             places = node.0.is_empty().then_some(&child.value.referenced).into_iter().chain(&child.key).collect();
         }
@@ -192,6 +197,12 @@ fn reword(error: &Error) -> (String, Option<String>) {
 /// The shape of a document, with positions and without values.
 #[derive(Default)]
 struct Node(Vec<Child>);
+
+impl Node {
+    fn child(&self, name: &str) -> Option<&Child> {
+        self.0.iter().find(|child| child.name == name)
+    }
+}
 
 struct Child {
     name: String,

@@ -15,6 +15,7 @@ pub fn routes() -> Routes {
     cases::add_to(&mut routes);
     proposals::add_to(&mut routes);
     crate::receipts::add_to(&mut routes);
+    crate::drill::add_to(&mut routes);
     replay::add_to(&mut routes);
     crate::notify::add_to(&mut routes);
     events::add_to(&mut routes);

@@ -1,0 +1,114 @@
+//! The drill: attempts on the running gate's own boundary, each on a scratch case and through [`Gate::submit`].
+//!
+//! Scratch cases live in a tenant that nobody can be made a member of, and act on a counter in memory. A row holds only
+//! if the gate gave the expected answer and that counter shows the expected number of effects.
+
+mod attempts;
+mod scratch;
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use axum::{
+    Json,
+    extract::State,
+    http::{Method, StatusCode},
+};
+use countersign_kernel::{OperationKind, Playbook, Proof, yaml::Source};
+use schemars::JsonSchema;
+pub use scratch::{TENANT, actor};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    doors::{
+        auth::Caller,
+        body::Body,
+        error::{ApiError, ApiResult},
+        routes::Routes,
+    },
+    gate::{Gate, may_read},
+    operations::{DEFAULT_TIMEOUT, Operations},
+};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Drill {
+    /// Every row held.
+    pub held: bool,
+    pub rows: Vec<DrillRow>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DrillRow {
+    pub name: String,
+    pub attempt: String,
+    pub held: bool,
+    /// The code of the gate's answer, or its status where it has none.
+    pub code: String,
+    /// The gate's own words.
+    pub message: String,
+    /// How often the scratch target was written.
+    pub effects: u32,
+    pub effects_allowed: u32,
+}
+
+/// The drill's person has no passkey, and its records say so. Every other tenant needs the configured proof.
+pub fn proof_for(tenant: &str) -> Option<Proof> {
+    (tenant == TENANT).then_some(Proof::Login)
+}
+
+/// With `control`, each attempt is made legitimate. It must then get through and turn its row red.
+pub async fn run(gate: &Gate, control: bool) -> Result<Drill> {
+    static PLAYBOOK: LazyLock<Option<Playbook>> =
+        LazyLock::new(|| Playbook::load(&Source::new("drill", include_str!("playbook.yaml"))).ok());
+    static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = ONE_AT_A_TIME.lock().await;
+    let playbook = PLAYBOOK.as_ref().ok_or_else(|| anyhow::anyhow!("the drill's playbook does not load"))?;
+    let mut rows = Vec::new();
+    for attempt in &attempts::ALL {
+        let scratch = scratch::Scratch::open(gate, playbook).await?;
+        let (code, message) = attempts::make(attempt.kind, &scratch, control).await?;
+        let effects = scratch.close().await?;
+        rows.push(DrillRow {
+            name: attempt.name.to_owned(),
+            attempt: attempt.about.to_owned(),
+            held: code == attempt.code && effects == attempt.effects,
+            code,
+            message,
+            effects,
+            effects_allowed: attempt.effects,
+        });
+    }
+    Ok(Drill { held: rows.iter().all(|row| row.held), rows })
+}
+
+/// Binds `drill.run`, and the scratch target.
+pub fn bind(operations: &mut Operations) {
+    scratch::bind(operations);
+    operations.bind("drill.run", OperationKind::Read, "gate", DEFAULT_TIMEOUT, |call| async move {
+        run(&call.gate, false).await.map(|drill| serde_json::json!(drill)).map_err(|error| format!("{error:#}"))
+    });
+}
+
+pub fn add_to(routes: &mut Routes) {
+    routes
+        .add(Method::POST, "/drill", "Try the gate's boundary on scratch cases", post)
+        .body::<Options>()
+        .reply::<Drill>();
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    /// Make each attempt legitimate, to show that each row can turn red.
+    #[serde(default)]
+    control: bool,
+}
+
+async fn post(State(gate): State<Gate>, Caller(actor): Caller, Body(options): Body<Options>) -> ApiResult<Drill> {
+    may_read(&actor)?;
+    run(&gate, options.control).await.map(Json).map_err(|error| {
+        tracing::error!("the drill could not be set up: {error:#}");
+        let hint = "Whoever runs the gate will find the cause in its log.";
+        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "DRILL_FAILED", "The drill could not be set up.", hint)
+    })
+}
