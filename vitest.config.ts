@@ -23,6 +23,7 @@ export default defineConfig({
             'tests/core/{proposals,restarts,http}.test.ts',
             'tests/faults/{writes,soak}.test.ts',
             'tests/operate/{backup,retention}.test.ts',
+            'tests/memory/{review,retries}.test.ts',
           ],
         },
       },

@@ -11,6 +11,7 @@ mod gate;
 mod health;
 mod identity;
 mod mcp;
+mod memory;
 mod metrics;
 mod notify;
 mod operations;

@@ -7,6 +7,8 @@ import { InboxPage } from './inbox/InboxPage'
 import { NotificationsPage } from './notify/NotificationsPage'
 import { DrillPage } from './receipts/DrillPage'
 import { ReceiptPage } from './receipts/ReceiptPage'
+import { MemoryPage } from './memory/MemoryPage'
+import { ReviewPage } from './memory/ReviewPage'
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -31,4 +33,6 @@ export const pages: Route[] = [
   { path: '/cases/:id/receipt', View: ReceiptPage },
   { path: '/drill', View: DrillPage, nav: 'Drill' },
   { path: '/approve/:id', View: ApprovePage, standalone: true },
+  { path: '/memory', View: MemoryPage, nav: 'Memory' },
+  { path: '/review/:id', View: ReviewPage, standalone: true },
 ]

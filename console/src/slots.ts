@@ -5,6 +5,8 @@ import type { Card, CaseDetail } from './api/types'
 import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
 import { FailingChannels } from './notify/FailingChannels'
 import { ReceiptLink } from './receipts/ReceiptPage'
+import { Authority, MemoryOfCase, RecallForCase } from './memory/InCase'
+import { ReviewQueue } from './memory/MemoryList'
 
 /** At the right of the header, on standalone pages too. */
 export const headerSlots: ComponentType[] = [
@@ -22,6 +24,7 @@ export const signInSlots: ComponentType[] = [
 /** In the inbox, between the waiting decisions and the cases. */
 export const inboxSlots: ComponentType[] = [
   FailingChannels,
+  ReviewQueue,
   DemoScenarios,
 ]
 
@@ -40,4 +43,7 @@ export interface CaseSlot {
 export const caseSlots: CaseSlot[] = [
   { place: 'actions', View: DemoControls },
   { place: 'actions', View: ReceiptLink },
+  { playbook: 'mitigation', place: 'side', View: Authority },
+  { place: 'main', View: MemoryOfCase },
+  { playbook: 'mitigation', place: 'main', View: RecallForCase },
 ]

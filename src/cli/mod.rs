@@ -6,6 +6,7 @@ mod demo;
 mod drill;
 mod freeze;
 mod logs;
+mod memory;
 mod proposals;
 mod receipts;
 mod remote;
@@ -55,6 +56,9 @@ enum Command {
     Freeze(freeze::Freeze),
     /// Lift a freeze, on a gate with `proof: login`
     Thaw(freeze::Thaw),
+    /// Import postmortems, and search what is remembered
+    #[command(subcommand)]
+    Memory(memory::Memory),
     /// Print the public key that receipts are signed with
     Key(receipts::Key),
     /// Check a receipt, offline
@@ -89,6 +93,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Reject(reject) => reject.run().await,
         Command::Freeze(freeze) => freeze.run().await,
         Command::Thaw(thaw) => thaw.run().await,
+        Command::Memory(memory) => memory.run().await,
         Command::Key(key) => key.run(),
         Command::Verify(verify) => verify.run(),
         Command::Receipt(receipt) => receipt.run().await,

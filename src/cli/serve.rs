@@ -93,7 +93,10 @@ impl Server {
             None => format!("http://localhost:{}", listener.local_addr()?.port()),
         };
         store.set_meta(PUBLIC_URL, &url).await?;
-        Ok(Self { gate: Gate::start(store, data, deployment, url).await?, listener, _lock: lock })
+        let gate = Gate::start(store, data, deployment, url).await?;
+        #[cfg(feature = "embeddings")]
+        crate::memory::load_model(&gate, file);
+        Ok(Self { gate, listener, _lock: lock })
     }
 
     pub(super) fn router(&self) -> Router {

@@ -18,6 +18,7 @@ use crate::operations::Operations;
 const BUILT_IN: &[(&str, &str)] = &[
     ("incident", include_str!("../../playbooks/incident.yaml")),
     ("release-policy", include_str!("../../playbooks/release-policy.yaml")),
+    ("mitigation", include_str!("../../playbooks/mitigation.yaml")),
 ];
 /// MCP clients give up after 60 s.
 const DEFAULT_WAIT: Period = Period::seconds(50);
@@ -47,6 +48,7 @@ impl Deployment {
         problems.extend(crate::sources::bind(&config, &mut operations));
         problems.extend(operations.configure(file));
         crate::health::bind(&mut operations);
+        problems.extend(crate::memory::bind(file, &mut operations));
         operations.bind_own();
         let channels = crate::notify::channels(&config.notify, &mut operations.secrets, &mut problems);
         let sources = playbook_sources(file, &mut problems);

@@ -46,6 +46,10 @@ pub struct Config {
     pub services: IndexMap<String, crate::health::ServiceConfig>,
     /// Metrics that every service has.
     pub metrics: IndexMap<String, crate::health::MetricConfig>,
+    /// For each service, the actions that the `mitigation` playbook may propose.
+    pub mitigations: IndexMap<String, crate::memory::Actions>,
+    /// How memories are kept and matched.
+    pub memory: crate::memory::MemoryConfig,
 }
 
 /// A configuration, with what is needed to point into it and to resolve its paths.

@@ -1,6 +1,7 @@
 //! The demo: the real gate and the built-in playbooks, with simulators bound where real systems would be.
 
 mod incident;
+mod recall;
 mod release_policy;
 mod routes;
 mod script;
@@ -53,7 +54,11 @@ pub trait Simulator: Send + Sync {
 }
 
 pub fn simulators(data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
-    vec![Arc::new(incident::Incidents::default()), release_policy::ReleasePolicy::new(data)]
+    vec![
+        Arc::new(incident::Incidents::default()),
+        Arc::new(recall::Checkout::default()),
+        release_policy::ReleasePolicy::new(data),
+    ]
 }
 
 struct Running {

@@ -17,8 +17,9 @@ pub(super) async fn serve(method: Method, uri: Uri) -> Response {
     let file = Files::get(path).or_else(|| Files::get("index.html").filter(|_| is_page));
     let Some(file) = file.filter(|_| method.is_safe()) else { return StatusCode::NOT_FOUND.into_response() };
     let caching = if is_page { "no-cache" } else { "public, max-age=31536000, immutable" };
-    // The browser itself then keeps the approval page free of tools.
-    let no_tools = path.starts_with("approve/").then_some((HeaderName::from_static("permissions-policy"), "tools=()"));
+    // The browser itself then keeps the approval and review pages free of tools.
+    let no_tools = (path.starts_with("approve/") || path.starts_with("review/"))
+        .then_some((HeaderName::from_static("permissions-policy"), "tools=()"));
     let headers = [(header::CONTENT_TYPE, file.metadata.mimetype()), (header::CACHE_CONTROL, caching)];
     (headers, AppendHeaders(no_tools), file.data.into_owned()).into_response()
 }

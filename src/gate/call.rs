@@ -72,7 +72,8 @@ impl Gate {
         })
     }
 
-    async fn collect(
+    /// The answer about one proposal, waited for as in [`Gate::call`].
+    pub async fn collect(
         &self,
         actor: &Actor,
         case: &CaseId,

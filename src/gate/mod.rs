@@ -68,6 +68,7 @@ pub struct Parts {
     pub store: Store,
     pub identity: Identity,
     pub data: DataFolder,
+    pub libraries: crate::memory::Libraries,
     /// The public address, with no slash at its end.
     pub url: String,
     /// Cancelled when the gate begins to stop. Whatever waits or streams must end then.
@@ -93,6 +94,7 @@ impl Gate {
             identity: Identity::new(store.clone()),
             store,
             data,
+            libraries: Default::default(),
             url,
             stopping: CancellationToken::new(),
             deployment: RwLock::new(Arc::new(deployment)),

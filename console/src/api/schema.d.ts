@@ -1609,6 +1609,238 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search memories, as a person */
+        get: {
+            parameters: {
+                query?: {
+                    search?: string;
+                    state?: "pending_review" | "active" | "quarantined" | "rejected" | "superseded" | "revoked" | "expired" | null;
+                    service?: string | null;
+                    offset?: number;
+                    limit?: number | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Memories"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Import a postmortem in Markdown as a pending memory */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description At most 256 KiB. */
+                        markdown: string;
+                        /** @description For a postmortem that names none. */
+                        service?: string | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Imported"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{memory}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One memory with its evidence, as a person */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    memory: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MemoryDetail"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{memory}/case": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The case in which to call `review_memory` */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    memory: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ReviewCase"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/recall": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What an incident would be offered, unrecorded */
+        get: {
+            parameters: {
+                query?: {
+                    service?: string;
+                    version?: string | null;
+                    symptom?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Recalled"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/demo": {
         parameters: {
             query?: never;
@@ -1752,6 +1984,7 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Abstention: "NO_SIMILAR_MEMORY" | "NO_ELIGIBLE_MEMORY" | "TOP_CANDIDATES_AMBIGUOUS";
         ActorKind: ("person" | "agent") | "gate" | "source";
         Annotations: {
             readOnlyHint: boolean;
@@ -2000,9 +2233,29 @@ export interface components {
         Freezes: {
             freezes: components["schemas"]["Freeze"][];
         };
+        Imported: {
+            id: string;
+            url: string;
+            /** @description `false` where the same postmortem was imported before. */
+            new: boolean;
+        };
         Ingested: {
             /** @description Absent where the delivery concerned no case. */
             case: components["schemas"]["CaseId"] | null;
+        };
+        /** @description A memory as an agent sees it. */
+        Judged: {
+            id: string;
+            /** Format: double */
+            similarity: number;
+            eligible: boolean;
+            codes: components["schemas"]["MemoryCode"][];
+            state: components["schemas"]["MemoryState"];
+            verdict: components["schemas"]["MemoryVerdict"];
+            /** @description This and the other texts are absent unless the memory is certified. */
+            action?: string | null;
+            summary?: string | null;
+            versions?: string | null;
         };
         Me: {
             name: string;
@@ -2015,6 +2268,100 @@ export interface components {
             demo: boolean;
             version: string;
         };
+        Memories: {
+            /** @description The best match first, or with no search the newest. */
+            memories: components["schemas"]["Memory"][];
+            /**
+             * Format: uint
+             * @description How many match.
+             */
+            total: number;
+        };
+        Memory: {
+            id: string;
+            tenant: string;
+            service: string;
+            /** @description The service's version when it happened, if that is known. */
+            version: string | null;
+            /** @description The versions that it holds for. */
+            versions: string;
+            symptom: string;
+            /** @description Names the action, so that two uses of it can be told to be the same. */
+            action: string;
+            /** @description What was done, in words. */
+            summary: string;
+            verdict: components["schemas"]["MemoryVerdict"];
+            origin: components["schemas"]["MemoryOrigin"];
+            /** @description Everyone who had a hand in it, none of whom may review it. */
+            people: string[];
+            observed_at: string;
+            /** @description As the latest review left it. */
+            state: components["schemas"]["MemoryState"];
+            expires_at: string | null;
+            /** @description Oldest first. */
+            reviews: components["schemas"]["MemoryReview"][];
+        };
+        MemoryChoice: {
+            decision: components["schemas"]["MemoryDecision"];
+            reasons: components["schemas"]["MemoryReason"][];
+        };
+        /**
+         * @description Why a memory is not eligible.
+         * @enum {string}
+         */
+        MemoryCode: "TENANT_SCOPE_MISMATCH" | "LIFECYCLE_PENDING_REVIEW" | "LIFECYCLE_QUARANTINED" | "LIFECYCLE_REJECTED" | "LIFECYCLE_SUPERSEDED" | "LIFECYCLE_REVOKED" | "LIFECYCLE_EXPIRED" | "INDEPENDENT_REVIEW_REQUIRED" | "SERVICE_VERSION_MISMATCH" | "KNOWN_FAILED_OUTCOME" | "INCONCLUSIVE_OUTCOME";
+        /** @enum {string} */
+        MemoryDecision: "certify" | "quarantine" | "reject" | "revoke" | "supersede";
+        MemoryDetail: {
+            id: string;
+            tenant: string;
+            service: string;
+            /** @description The service's version when it happened, if that is known. */
+            version: string | null;
+            /** @description The versions that it holds for. */
+            versions: string;
+            symptom: string;
+            /** @description Names the action, so that two uses of it can be told to be the same. */
+            action: string;
+            /** @description What was done, in words. */
+            summary: string;
+            verdict: components["schemas"]["MemoryVerdict"];
+            origin: components["schemas"]["MemoryOrigin"];
+            /** @description Everyone who had a hand in it, none of whom may review it. */
+            people: string[];
+            observed_at: string;
+            /** @description As the latest review left it. */
+            state: components["schemas"]["MemoryState"];
+            expires_at: string | null;
+            /** @description Oldest first. */
+            reviews: components["schemas"]["MemoryReview"][];
+            /** @description What its playbook kept for the reviewer, or the imported `postmortem`. */
+            evidence: unknown;
+            source_case: components["schemas"]["CaseId"] | null;
+            review_case: components["schemas"]["CaseId"] | null;
+            /** @description The hand-off link, which allows nothing by itself. */
+            url: string;
+            /** @description What its state and its evidence allow, whoever asks. */
+            decisions: components["schemas"]["MemoryChoice"][];
+        };
+        MemoryOrigin: "measured" | "imported";
+        MemoryReason: ("EVIDENCE_ACCEPTED" | "NEEDS_INVESTIGATION" | "INSUFFICIENT_EVIDENCE" | "POLICY_CONFLICT" | "INVALID_BINDING" | "NEW_CONTRADICTORY_EVIDENCE" | "POLICY_CHANGE" | "COMPATIBILITY_INVALIDATED" | "DATA_QUALITY" | "NEWER_EVIDENCE") | "OTHER_BOUNDED";
+        /** @description A review that took effect. */
+        MemoryReview: {
+            by: string;
+            at: string;
+            decision: components["schemas"]["MemoryDecision"];
+            reason: components["schemas"]["MemoryReason"];
+            note: string;
+            replacement: string | null;
+        };
+        /** @enum {string} */
+        MemoryState: "pending_review" | "active" | "quarantined" | "rejected" | "superseded" | "revoked" | "expired";
+        /**
+         * @description What came of the action. It is the gate's measurement, never an agent's opinion.
+         * @enum {string}
+         */
+        MemoryVerdict: "recovered" | "not_recovered" | "inconclusive";
         Moment: {
             phase: string;
             /** @description The agent that had acted last, with the roles it held then. Before any has, one with the caller's roles. */
@@ -2113,6 +2460,25 @@ export interface components {
         Proposals: {
             proposals: components["schemas"]["Card"][];
         };
+        Recalled: {
+            /** @description The closest three, by falling similarity. The recommended one is always among them. */
+            candidates: components["schemas"]["Judged"][];
+            /** @description The id of `recommended`. */
+            selected: string | null;
+            recommended: components["schemas"]["Judged"] | null;
+            /** @description Why nothing is recommended. */
+            abstained: components["schemas"]["Abstention"] | null;
+            /** @description What a search by similarity alone would have picked. */
+            similarity_only: components["schemas"]["Judged"] | null;
+            /** @description The ids of the best eligible memories. */
+            eligible: string[];
+            /** @description Certified failures on a similar problem and this version. */
+            warnings: components["schemas"]["Judged"][];
+            /** @description Those of the question's citations that are memories of this service. */
+            cited: components["schemas"]["Judged"][];
+            /** @description Similarity came from a model's embeddings as well as from words. */
+            hybrid: boolean;
+        };
         Receipt: {
             /** Format: uint32 */
             format: number;
@@ -2157,6 +2523,9 @@ export interface components {
             runs: components["schemas"]["Run"][];
             erasures: components["schemas"]["Erasure"][];
             not_proven: string[];
+        };
+        ReviewCase: {
+            case: components["schemas"]["CaseId"];
         };
         /**
          * Format: uint32

@@ -5,9 +5,10 @@ use std::time::Duration;
 use axum::{
     Json,
     extract::{Path, State},
-    http::Method,
+    http::{HeaderMap, Method},
+    response::Response,
 };
-use countersign_kernel::{Answer, CaseId, Object, Outcome, Surface, panel_request, surface};
+use countersign_kernel::{Answer, CaseId, Object, Outcome, Surface, panel_request};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -104,9 +105,13 @@ async fn get(State(gate): State<Gate>, Caller(actor): Caller, Path(id): Path<Cas
     Ok(Json(CaseDetail::new(&held.playbook, &held.case, held.chain.length, &gate.url)))
 }
 
-async fn tools(State(gate): State<Gate>, Caller(actor): Caller, Path(id): Path<CaseId>) -> ApiResult<Surface> {
-    let held = gate.case(&actor, &id).await?;
-    Ok(Json(surface(&held.playbook, &held.case, &actor, held.now())))
+async fn tools(
+    State(gate): State<Gate>,
+    Caller(actor): Caller,
+    Path(id): Path<CaseId>,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    super::retries::tools(&gate, &actor, &id, &headers).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -121,11 +126,12 @@ async fn call(
     Caller(actor): Caller,
     Path((id, tool)): Path<(CaseId, String)>,
     Query(Wait { wait }): Query<Wait>,
+    headers: HeaderMap,
     Body(args): Body<Value>,
-) -> ApiResult<Answer> {
+) -> Result<Response, ApiError> {
     let wait =
         Duration::try_from_secs_f64(wait).map_err(|_| ApiError::invalid("`wait` must be a number of seconds"))?;
-    Ok(Json(gate.call(Submission::call(&actor, &id, &tool, args), wait.min(MAX_WAIT)).await?.answer))
+    super::retries::call(gate, headers, Submission::call(&actor, &id, &tool, args), wait.min(MAX_WAIT)).await
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@ mod events;
 mod freeze;
 mod proposals;
 mod replay;
+mod retries;
 mod session;
 
 use super::routes::Routes;
@@ -21,6 +22,7 @@ pub fn routes() -> Routes {
     events::add_to(&mut routes);
     freeze::add_to(&mut routes);
     super::ingest::add_to(&mut routes);
+    crate::memory::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

@@ -1,0 +1,80 @@
+//! The full-text index: SQLite's FTS5 with its Porter stemmer, in memory. It is derived from the store and is no part
+//! of it, so search is the same whichever database the store is.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, params};
+
+/// The most words of one text that count. It bounds the time that a question takes.
+const MAX_WORDS: usize = 96;
+const STOP_WORDS: &str = "a about after all also an and any are as at be been before being between but by can could did \
+    do does during each for from had has have if in into is it its of on once only or our s since so some t than that the \
+    their them then there these they this those to until very was we were when where which while who will with would";
+
+#[derive(Debug, thiserror::Error)]
+#[error("the search index failed: {0}")]
+pub struct IndexError(#[from] rusqlite::Error);
+
+/// A memory's place: the service's shelf, and its slot on that shelf.
+pub(crate) type Place = (u32, u32);
+
+fn row((shelf, slot): Place) -> i64 {
+    i64::from(shelf) << 32 | i64::from(slot)
+}
+
+/// The different words of a text that say something. Each is letters and digits alone, so none is query syntax.
+pub(crate) fn words(text: &str) -> BTreeSet<String> {
+    let mut words = BTreeSet::new();
+    for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase) {
+        if words.len() < MAX_WORDS && !STOP_WORDS.split(' ').any(|stop| stop == word) {
+            words.insert(word);
+        }
+    }
+    words
+}
+
+pub(crate) struct Index(Connection);
+
+impl Index {
+    pub(crate) fn new() -> Result<Self, IndexError> {
+        let connection = Connection::open_in_memory()?;
+        connection.execute_batch(
+            "CREATE VIRTUAL TABLE symptoms USING fts5(text, content = '', columnsize = 0, tokenize = 'porter unicode61');
+             CREATE VIRTUAL TABLE everything USING fts5(text, content = '', tokenize = 'porter unicode61');",
+        )?;
+        Ok(Self(connection))
+    }
+
+    /// Adds all of the entries or none. Each is a place, a symptom and all the text that a person may search by.
+    pub(crate) fn add(&mut self, mut entries: Vec<(Place, &str, String)>) -> Result<(), IndexError> {
+        // FTS5 starts a new segment whenever a row's id is below the one before.
+        entries.sort_by_key(|(place, ..)| *place);
+        let transaction = self.0.transaction()?;
+        for (place, symptom, everything) in entries {
+            (transaction.prepare_cached("INSERT INTO symptoms (rowid, text) VALUES (?1, ?2)")?)
+                .execute(params![row(place), symptom])?;
+            (transaction.prepare_cached("INSERT INTO everything (rowid, text) VALUES (?1, ?2)")?)
+                .execute(params![row(place), everything])?;
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// The slots on a shelf whose symptom has some form of a word from [`words`].
+    pub(crate) fn having(&self, shelf: u32, word: &str) -> Result<Vec<u32>, IndexError> {
+        let query = "SELECT rowid & 0xffffffff FROM symptoms WHERE symptoms MATCH ?1 AND rowid BETWEEN ?2 AND ?3";
+        let (word, first, last) = (format!("\"{word}\""), row((shelf, 0)), row((shelf, u32::MAX)));
+        let mut statement = self.0.prepare_cached(query)?;
+        Ok(statement.query_map(params![word, first, last], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The places that have every word of `text`, or a word that begins with it, the best first by BM25.
+    pub(crate) fn search(&self, text: &str) -> Result<Vec<Place>, IndexError> {
+        let terms: Vec<String> = words(text).iter().map(|word| format!("\"{word}\"*")).collect();
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = "SELECT rowid >> 32, rowid & 0xffffffff FROM everything WHERE everything MATCH ?1 ORDER BY rank";
+        let mut statement = self.0.prepare_cached(query)?;
+        Ok(statement.query_map([terms.join(" ")], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+}

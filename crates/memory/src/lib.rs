@@ -1,0 +1,31 @@
+//! Governed memory. A memory is evidence, never permission, and only reviewed experience is recalled.
+//!
+//! Recall has three steps, in this order. *Visibility* hides another tenant's memories, and the text of any that is
+//! not active. *Eligibility* gives each of the rest its reason codes. *Ranking* chooses among those with no code, or
+//! abstains. Nothing here reads a clock or a store.
+
+mod eligibility;
+mod index;
+mod library;
+mod lifecycle;
+mod memory;
+#[cfg(feature = "embeddings")]
+mod model;
+mod postmortem;
+mod ranking;
+mod recall;
+mod similarity;
+mod versions;
+
+pub use eligibility::{Code, Standing};
+pub use index::IndexError;
+pub use library::Library;
+pub use lifecycle::{Decision, Obstacle, Reason, Review, Reviewed};
+pub use memory::{Memory, Origin, State, Verdict};
+#[cfg(feature = "embeddings")]
+pub use model::Model;
+pub use postmortem::{MAX_POSTMORTEM, Postmortem};
+pub use ranking::{Abstention, Candidate, Choice, choose};
+pub use recall::{Judged, Question, Recall};
+pub use similarity::Embedding;
+pub use versions::Versions;

@@ -1,0 +1,116 @@
+//! One tenant's memories, shelved by service. It takes in no other tenant's, so not even a word's rarity depends on
+//! what another tenant remembers.
+
+use std::collections::HashMap;
+
+use crate::{
+    Embedding, IndexError, Memory,
+    index::{Index, Place, words},
+    versions::Version,
+};
+
+pub(crate) struct Entry {
+    pub memory: Memory,
+    pub version: Option<Version>,
+    /// How many different words its symptom has.
+    pub words: usize,
+    /// [`Memory::is_reviewed`], which recall would otherwise work out for each memory on each question.
+    pub reviewed: bool,
+    pub embedding: Option<Embedding>,
+}
+
+pub struct Library {
+    pub(crate) tenant: String,
+    pub(crate) index: Index,
+    shelves: Vec<Vec<Entry>>,
+    services: HashMap<String, u32>,
+    places: HashMap<String, Place>,
+}
+
+fn key(service: &str) -> String {
+    service.trim().to_lowercase()
+}
+
+impl Library {
+    pub fn new(tenant: &str) -> Result<Self, IndexError> {
+        let (shelves, services, places) = Default::default();
+        Ok(Self { tenant: tenant.to_owned(), index: Index::new()?, shelves, services, places })
+    }
+
+    /// Adds memories, or takes over the new standing of those that it has. After an error, start a new library.
+    pub fn put(&mut self, memories: impl IntoIterator<Item = Memory>) -> Result<(), IndexError> {
+        let mut added = Vec::new();
+        for memory in memories {
+            let reviewed = memory.is_reviewed();
+            if memory.tenant != self.tenant {
+                continue;
+            }
+            if let Some(entry) = self.entry_mut(&memory.id) {
+                (entry.memory, entry.reviewed) = (memory, reviewed);
+                continue;
+            }
+            let shelf = *self.services.entry(key(&memory.service)).or_insert(self.shelves.len() as u32);
+            self.shelves.resize_with(self.services.len(), Vec::new);
+            let Some(entries) = self.shelves.get_mut(shelf as usize) else { continue };
+            let place = (shelf, entries.len() as u32);
+            self.places.insert(memory.id.clone(), place);
+            added.push(place);
+            let (version, words) = (memory.version.as_deref().map(Version::new), words(&memory.symptom).len());
+            entries.push(Entry { memory, version, words, reviewed, embedding: None });
+        }
+        let texts = added.into_iter().filter_map(|place| {
+            let Memory { service, version, symptom, action, summary, .. } = &at(&self.shelves, place)?.memory;
+            let version = version.as_deref().unwrap_or_default();
+            Some((place, symptom.as_str(), format!("{service} {version} {symptom} {action} {summary}")))
+        });
+        self.index.add(texts.collect())
+    }
+
+    pub fn count(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Memory> {
+        Some(&at(&self.shelves, *self.places.get(id)?)?.memory)
+    }
+
+    /// The memory with that id, or those that have every word, the best first. With no text: all, the newest first.
+    pub fn search(&self, text: &str) -> Result<Vec<&Memory>, IndexError> {
+        if let Some(named) = self.get(text.trim()) {
+            return Ok(vec![named]);
+        }
+        if text.trim().is_empty() {
+            let mut all: Vec<&Memory> = self.shelves.iter().flatten().map(|entry| &entry.memory).collect();
+            all.sort_by(|a, b| b.observed_at.cmp(&a.observed_at).then_with(|| a.id.cmp(&b.id)));
+            return Ok(all);
+        }
+        let places = self.index.search(text)?.into_iter();
+        Ok(places.filter_map(|place| Some(&at(&self.shelves, place)?.memory)).collect())
+    }
+
+    /// A service's memories that have no embedding yet, the latest added first.
+    pub fn unembedded(&self, service: &str) -> impl Iterator<Item = &Memory> {
+        let entries = self.shelf(service).map_or(&[][..], |(_, entries)| entries);
+        entries.iter().rev().filter(|entry| entry.embedding.is_none()).map(|entry| &entry.memory)
+    }
+
+    pub fn embed(&mut self, id: &str, embedding: Embedding) {
+        if let Some(entry) = self.entry_mut(id) {
+            entry.embedding = Some(embedding);
+        }
+    }
+
+    pub(crate) fn shelf(&self, service: &str) -> Option<(u32, &[Entry])> {
+        let shelf = *self.services.get(&key(service))?;
+        Some((shelf, self.shelves.get(shelf as usize)?))
+    }
+
+    fn entry_mut(&mut self, id: &str) -> Option<&mut Entry> {
+        let (shelf, slot) = *self.places.get(id)?;
+        self.shelves.get_mut(shelf as usize)?.get_mut(slot as usize)
+    }
+}
+
+fn at(shelves: &[Vec<Entry>], (shelf, slot): Place) -> Option<&Entry> {
+    shelves.get(shelf as usize)?.get(slot as usize)
+}

@@ -1,0 +1,173 @@
+//! Answers a question from a library. An answer is bounded, and holds text only from certified memories.
+
+use std::{cmp::Ordering, collections::HashMap};
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    Abstention, Candidate, Code, Embedding, IndexError, Library, Memory, Standing, State, Verdict, choose,
+    library::Entry,
+    similarity::{HYBRID_FLOOR, LEXICAL_FLOOR},
+    versions::Version,
+};
+
+/// The most candidates, warnings or eligible ids in one answer.
+const SHOWN: usize = 3;
+const SECONDS_IN_A_DAY: f32 = 86_400.0;
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub service: &'a str,
+    pub version: Option<&'a str>,
+    pub symptom: &'a str,
+    /// The symptom's embedding, which makes similarity hybrid.
+    pub embedding: Option<&'a Embedding>,
+    /// Memories to judge, however unlike the symptom they are.
+    pub cites: &'a [String],
+    pub now: Timestamp,
+}
+
+/// A memory as an agent sees it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Judged {
+    pub id: String,
+    pub similarity: f64,
+    pub eligible: bool,
+    pub codes: Vec<Code>,
+    pub state: State,
+    pub verdict: Verdict,
+    /// This and the other texts are absent unless the memory is certified.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versions: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Recall {
+    /// The closest three, by falling similarity. The recommended one is always among them.
+    pub candidates: Vec<Judged>,
+    /// The id of `recommended`.
+    pub selected: Option<String>,
+    pub recommended: Option<Judged>,
+    /// Why nothing is recommended.
+    pub abstained: Option<Abstention>,
+    /// What a search by similarity alone would have picked.
+    pub similarity_only: Option<Judged>,
+    /// The ids of the best eligible memories.
+    pub eligible: Vec<String>,
+    /// Certified failures on a similar problem and this version.
+    pub warnings: Vec<Judged>,
+    /// Those of the question's citations that are memories of this service.
+    pub cited: Vec<Judged>,
+}
+
+fn closer(a: &&Candidate<'_>, b: &&Candidate<'_>) -> Ordering {
+    b.similarity.total_cmp(&a.similarity).then_with(|| b.id.cmp(a.id))
+}
+
+fn first<T>(mut items: Vec<T>, order: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
+    if items.len() > SHOWN {
+        items.select_nth_unstable_by(SHOWN, &order);
+        items.truncate(SHOWN);
+    }
+    items.sort_by(order);
+    items
+}
+
+impl Library {
+    pub fn recall(&self, question: &Question<'_>) -> Result<Recall, IndexError> {
+        let floor = if question.embedding.is_some() { HYBRID_FLOOR } else { LEXICAL_FLOOR };
+        let candidates = self.candidates(question, floor)?;
+        let choice = choose(&candidates, floor);
+        let judged = |candidate: &Candidate<'_>| Some(judged(self.get(candidate.id)?, candidate, question.now));
+
+        let related = |candidate: &&Candidate<'_>| candidate.similarity > 0.0;
+        let mut closest = first(candidates.iter().filter(related).collect(), closer);
+        if let Ok(selected) = choice.selected
+            && closest.iter().all(|candidate| candidate.id != selected.id)
+        {
+            closest.pop();
+            closest.push(selected);
+        }
+        let eligible = first(choice.eligible, |a, b| b.0.total_cmp(&a.0).then_with(|| closer(&a.1, &b.1)));
+        let cited = question.cites.iter().filter_map(|id| candidates.iter().find(|candidate| candidate.id == id));
+        Ok(Recall {
+            candidates: closest.into_iter().filter_map(judged).collect(),
+            selected: choice.selected.ok().map(|selected| selected.id.to_owned()),
+            recommended: choice.selected.ok().and_then(judged),
+            abstained: choice.selected.err(),
+            similarity_only: choice.closest.filter(related).and_then(judged),
+            eligible: eligible.into_iter().map(|(_, candidate)| candidate.id.to_owned()).collect(),
+            warnings: first(choice.warnings, closer).into_iter().filter_map(judged).collect(),
+            cited: cited.filter_map(judged).collect(),
+        })
+    }
+
+    /// Every memory of the service that is at all similar, or is cited.
+    fn candidates(&self, question: &Question<'_>, floor: f32) -> Result<Vec<Candidate<'_>>, IndexError> {
+        let Some(shelf @ (_, entries)) = self.shelf(question.service) else { return Ok(Vec::new()) };
+        let (version, now) = (question.version.map(Version::new), question.now);
+        let similarities = self.similarities(shelf, question.symptom, question.embedding)?;
+        let each = entries.iter().zip(similarities);
+        let each = each.filter(|(entry, similarity)| *similarity > 0.0 || question.cites.contains(&entry.memory.id));
+        let mut candidates: Vec<_> =
+            each.map(|(entry, similarity)| self.candidate(entry, similarity, version.as_ref(), now)).collect();
+
+        let mut latest_failure = HashMap::<&str, f32>::new();
+        for failure in candidates.iter().filter(|other| other.similarity >= floor && other.standing.is_warning()) {
+            let age = latest_failure.entry(failure.action).or_insert(failure.age_days);
+            *age = age.min(failure.age_days);
+        }
+        for success in candidates.iter_mut().filter(|candidate| candidate.standing.is_eligible()) {
+            success.standing.failed_since =
+                latest_failure.get(success.action).is_some_and(|age| *age <= success.age_days);
+        }
+        Ok(candidates)
+    }
+
+    fn candidate<'a>(
+        &self,
+        entry: &'a Entry,
+        similarity: f32,
+        version: Option<&Version>,
+        now: Timestamp,
+    ) -> Candidate<'a> {
+        let memory = &entry.memory;
+        Candidate {
+            id: &memory.id,
+            action: &memory.action,
+            similarity,
+            standing: Standing {
+                same_tenant: memory.tenant == self.tenant,
+                state: memory.state_at(now),
+                reviewed: entry.reviewed,
+                compatible: memory.versions.include(version),
+                failed_since: false,
+                verdict: memory.verdict,
+            },
+            strength: memory.origin.strength(),
+            same_version: entry.version.as_ref().zip(version).is_some_and(|(own, asked)| own.is(asked)),
+            age_days: now.duration_since(memory.observed_at).as_secs_f32() / SECONDS_IN_A_DAY,
+        }
+    }
+}
+
+fn judged(memory: &Memory, candidate: &Candidate<'_>, now: Timestamp) -> Judged {
+    let text = |text: String| memory.is_certified(now).then_some(text);
+    Judged {
+        id: memory.id.clone(),
+        similarity: (f64::from(candidate.similarity) * 1000.0).round() / 1000.0,
+        eligible: candidate.standing.is_eligible(),
+        codes: candidate.standing.codes().collect(),
+        state: candidate.standing.state,
+        verdict: memory.verdict,
+        action: text(memory.action.clone()),
+        summary: text(memory.summary.clone()),
+        versions: text(memory.versions.to_string()),
+    }
+}

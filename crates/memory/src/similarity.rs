@@ -1,0 +1,59 @@
+//! How alike two symptoms are, from 0 to 1.
+//!
+//! BM25 has no upper bound, and FTS5's gives no weight at all in a collection of two, so it cannot be compared with a
+//! threshold. The index finds the words instead, and similarity is the geometric mean of two shares: of the question's
+//! words, weighted by rarity, that the memory has, and of the memory's words that the question has.
+
+use crate::{IndexError, Library, index::words, library::Entry};
+
+/// The least similarity at which a memory is about the same problem.
+pub(crate) const LEXICAL_FLOOR: f32 = 0.2;
+pub(crate) const HYBRID_FLOOR: f32 = 0.35;
+/// The embedding's part in a hybrid similarity.
+const MEANING: f32 = 0.7;
+
+/// A symptom's meaning, as a vector of length 1.
+#[derive(Clone, Debug)]
+pub struct Embedding(Box<[f32]>);
+
+impl Embedding {
+    pub fn new(vector: &[f32]) -> Self {
+        let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::EPSILON);
+        Self(vector.iter().map(|x| x / length).collect())
+    }
+
+    fn cosine(&self, other: &Self) -> f32 {
+        self.0.iter().zip(&other.0).map(|(a, b)| a * b).sum::<f32>().clamp(0.0, 1.0)
+    }
+}
+
+impl Library {
+    /// One similarity for each entry of a shelf. An entry with no embedding is compared by its words alone.
+    pub(crate) fn similarities(
+        &self,
+        (shelf, entries): (u32, &[Entry]),
+        symptom: &str,
+        embedding: Option<&Embedding>,
+    ) -> Result<Vec<f32>, IndexError> {
+        let (mut matched, mut whole) = (vec![(0.0_f32, 0.0_f32); entries.len()], 0.0);
+        for word in words(symptom) {
+            let slots = self.index.having(shelf, &word)?;
+            // A word that nothing has counts as the rarest one that something has, and no more.
+            let rarity = (1.0 + entries.len() as f32 / slots.len().max(1) as f32).ln();
+            whole += rarity;
+            for slot in slots {
+                if let Some((weight, count)) = matched.get_mut(slot as usize) {
+                    (*weight, *count) = (*weight + rarity, *count + 1.0);
+                }
+            }
+        }
+        let each = entries.iter().zip(matched).map(|(entry, (weight, count))| {
+            let lexical = (weight / whole.max(f32::EPSILON) * (count / entry.words.max(1) as f32).min(1.0)).sqrt();
+            match embedding.zip(entry.embedding.as_ref()) {
+                Some((asked, known)) => MEANING * asked.cosine(known) + (1.0 - MEANING) * lexical,
+                None => lexical,
+            }
+        });
+        Ok(each.collect())
+    }
+}

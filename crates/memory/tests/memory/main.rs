@@ -1,0 +1,9 @@
+//! One test binary, since linking costs more than these tests do.
+#![cfg(test)]
+
+mod lifecycle;
+mod postmortems;
+mod properties;
+mod recall;
+mod samples;
+mod versions;

@@ -1,0 +1,130 @@
+//! `countersign memory`. There is no `review`: whatever can use a terminal could run it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use reqwest::Method;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use super::{
+    proposals::visible,
+    remote::{RefusedError, Remote},
+};
+use crate::{config::read_source, operations::http::encode_segment};
+
+#[derive(Subcommand)]
+pub enum Memory {
+    /// Import postmortems in Markdown, as memories that wait for review
+    Import {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The service of those that name none
+        #[arg(long)]
+        service: Option<String>,
+    },
+    /// List memories, or search them
+    List {
+        words: Vec<String>,
+        #[arg(long, value_parser = ["pending_review", "active", "quarantined", "rejected", "superseded", "revoked", "expired"])]
+        state: Option<String>,
+        #[arg(long)]
+        service: Option<String>,
+        #[arg(long, default_value_t = 50)]
+        limit: u32,
+    },
+    /// Print one memory with its evidence and its reviews, as JSON
+    Show { id: String },
+    /// Print what an incident would be offered, as JSON
+    Recall {
+        #[arg(required = true)]
+        symptom: Vec<String>,
+        #[arg(long)]
+        service: String,
+        /// The version that the service runs
+        #[arg(long, value_name = "VERSION")]
+        service_version: Option<String>,
+    },
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    memories: Vec<countersign_memory::Memory>,
+    total: usize,
+}
+
+#[derive(Deserialize)]
+struct Imported {
+    url: String,
+    new: bool,
+}
+
+async fn get<T: DeserializeOwned>(remote: &Remote, route: &str, query: &[(&str, Option<String>)]) -> Result<T> {
+    let query: Vec<_> = query.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))).collect();
+    remote.send(remote.request(Method::GET, &format!("/api/v1{route}")).query(&query)).await
+}
+
+impl Memory {
+    pub async fn run(self) -> Result<()> {
+        let remote = Remote::from_env()?;
+        match self {
+            Self::Import { files, service } => import(&remote, &files, service).await?,
+            Self::List { words, state, service, limit } => {
+                let (search, limit) = (Some(words.join(" ")), Some(limit.to_string()));
+                let query = [("search", search), ("state", state), ("service", service), ("limit", limit)];
+                print_list(&get(&remote, "/memories", &query).await?);
+            }
+            Self::Show { id } => {
+                let route = format!("/memories/{}", encode_segment(&id).map_err(anyhow::Error::msg)?);
+                println!("{:#}", remote.get::<Value>(&route).await?);
+            }
+            Self::Recall { symptom, service, service_version } => {
+                let query =
+                    [("service", Some(service)), ("version", service_version), ("symptom", Some(symptom.join(" ")))];
+                println!("{:#}", get::<Value>(&remote, "/recall", &query).await?);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A file that cannot be imported is named, and does not stop the others.
+async fn import(remote: &Remote, files: &[PathBuf], service: Option<String>) -> Result<()> {
+    let mut failures = 0;
+    for file in files {
+        let imported = match read_source(file) {
+            Ok(source) => match remote.post("/memories", &json!({ "markdown": source.text, "service": service })).await
+            {
+                Err(error) if !error.is::<RefusedError>() => return Err(error),
+                answered => answered,
+            },
+            Err(error) => Err(error),
+        };
+        match imported {
+            Ok(Imported { url, new }) => {
+                println!(
+                    "{}: {} {url}",
+                    file.display(),
+                    if new { "waits for review at" } else { "was imported before, as" }
+                );
+            }
+            Err(error) => {
+                failures += 1;
+                eprintln!("{}: {}", file.display(), visible(&format!("{error:#}")));
+            }
+        }
+    }
+    ensure!(failures == 0, "{failures} of {} files were not imported", files.len());
+    Ok(())
+}
+
+fn print_list(Listing { memories, total }: &Listing) {
+    for memory in memories {
+        let [state, verdict] =
+            [json!(memory.state), json!(memory.verdict)].map(|word| word.to_string().replace('"', ""));
+        println!("{}  {state}  {verdict}  {}", memory.id, visible(&format!("{} {}", memory.service, memory.versions)));
+        println!("  {}\n  {}\n", visible(&memory.symptom), visible(&memory.summary));
+    }
+    println!("{} of {total} shown.", memories.len());
+}

@@ -1,0 +1,123 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { expect, onTestFinished, test } from 'vitest';
+import { Site, demoGate, freePort, httpTarget, until } from '../harness';
+import { CERTIFY, REVOKE, memoryGate, mitigationConfig, postmortem } from './stage';
+
+test('on a real Prometheus, a measured success is recalled only between its certification and its revocation', async () => {
+  const address = `127.0.0.1:${await freePort()}`;
+  const stage = await memoryGate({ prometheus: `http://${address}` });
+  const { agent, operator, reviewer, person, inspect, site } = stage;
+  const service = await httpTarget((_, response) => response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4' }).end(`latency_ms{service="checkout"} ${stage.world.latency()}\n`));
+  const scrape_configs = [{ job_name: 'checkout', static_configs: [{ targets: [new URL(service.url).host] }] }];
+  const config = site.write('prometheus.yml', JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs }));
+  const prometheus = spawn('prometheus', [`--config.file=${config}`, `--storage.tsdb.path=${site.path('tsdb')}`, `--web.listen-address=${address}`], { stdio: 'ignore' });
+  onTestFinished(async () => void (prometheus.kill('SIGKILL') && (await once(prometheus, 'exit'))));
+  await until('three scrapes', () => service.received.length > 2, 60_000);
+
+  const [id, recurrence] = [await stage.open(), await stage.open('v2.4.7')];
+  expect(await inspect(id)).toMatchObject({ authority: 'agent', candidates: [], recommended: null, abstained: 'NO_SIMILAR_MEMORY' });
+  const { proposal } = await stage.propose(id);
+  expect(proposal.show).toMatchObject({ failing_now: [expect.stringContaining('latency of checkout is 1400')], thresholds: ['latency of checkout: at most 300'] });
+  const both = ['--role', 'operator', '--role', 'reviewer'];
+  const [approver, applier, sponsor] = [await person('ada', ...both), await person('abe', ...both), await person('olga', ...both)];
+  expect((await stage.apply(id, proposal, approver, applier)).status).toBe('done');
+  expect([site.effects(), (await inspect(id)).authority]).toEqual([['recycle'], 'gate']);
+
+  const { memory, ...assessed } = await stage.assess(id, 'not_recovered');
+  expect(assessed).toMatchObject({ verdict: 'recovered', agrees: false });
+  expect(await reviewer.get(`/memories/${memory.id}`)).toMatchObject({ verdict: 'recovered', people: ['abe', 'ada', 'olga'], evidence: { assessment: { classification: 'not_recovered' } } });
+  expect(await inspect(recurrence)).toMatchObject({ recommended: null, candidates: [{ id: memory.id, codes: ['LIFECYCLE_PENDING_REVIEW', 'INDEPENDENT_REVIEW_REQUIRED'] }] });
+  for (const involved of [approver, applier, sponsor]) expect((await involved.call(id, 'review_memory', CERTIFY)).code).toBe('INDEPENDENT_REVIEW_REQUIRED');
+  expect((await agent.call(id, 'review_memory', CERTIFY)).code).toBe('TOOL_NOT_AVAILABLE');
+
+  expect((await reviewer.call(id, 'review_memory', CERTIFY)).status).toBe('done');
+  expect((await agent.call(id, 'recall_reviewed_memory')).result.selected).toBe(memory.id);
+  expect((await inspect(recurrence)).recommended).toMatchObject({ id: memory.id, action: 'recycle' });
+  const citing = (await stage.propose(recurrence, 'recycle', [memory.id])).proposal;
+  await operator.approve(citing);
+
+  expect((await reviewer.call(id, 'review_memory', REVOKE)).status).toBe('done');
+  expect(await operator.proposal(citing)).toMatchObject({ status: 'void', code: 'CITATION_WITHDRAWN' });
+  expect(await agent.tools(id)).not.toContain('recall_reviewed_memory');
+  expect((await stage.propose(recurrence, 'restart', [memory.id])).code).toBe('CITATION_NOT_ELIGIBLE');
+  for (const each of [id, recurrence]) expect(await stage.verifiedReceipt(each)).toContain('DATA_QUALITY');
+  expect(site.effects()).toEqual(['recycle']);
+});
+
+test('with no observation there is no verdict and no memory, and a certified failure is a warning', async () => {
+  const stage = await memoryGate();
+  const { agent, operator, world, inspect } = stage;
+  const id = await stage.open();
+  await stage.apply(id, (await stage.propose(id, 'restart')).proposal);
+  world.down = true;
+  await stage.reaches(id, 'unobserved');
+  expect(await inspect(id)).toMatchObject({ authority: 'operator', verdict: null, observation: null, unobserved_because: expect.stringContaining('could not be read') });
+  expect([await agent.tools(id), (await operator.get('/memories')).total]).toEqual([['inspect_incident', 'get_proposal'], 0]);
+
+  world.down = false;
+  await operator.call(id, 'retry_observation');
+  const { verdict, memory } = await stage.assess(id);
+  expect(verdict).toBe('not_recovered');
+  await stage.review(memory.id, CERTIFY);
+  const next = await stage.open();
+  expect(await inspect(next)).toMatchObject({ recommended: null, abstained: 'NO_ELIGIBLE_MEMORY', warnings: [{ id: memory.id, action: 'restart' }] });
+  expect((await stage.propose(next, 'restart')).proposal.show.warnings).toEqual([expect.stringContaining(memory.id)]);
+});
+
+test('thresholds that are loosened after the action give no verdict', async () => {
+  const stage = await memoryGate();
+  const id = await stage.open();
+  stage.world.down = true;
+  await stage.apply(id, (await stage.propose(id, 'restart')).proposal);
+  await stage.gate.stop();
+  stage.site.configure(mitigationConfig(stage.mock.url, 5000));
+  stage.world.down = false;
+  await stage.gate.start();
+  await stage.reaches(id, 'unobserved');
+  await stage.operator.call(id, 'retry_observation');
+  await stage.reaches(id, 'unobserved');
+  expect((await stage.inspect(id)).unobserved_because).toContain('no longer those that were approved');
+});
+
+test('an action on a service that was already healthy proves nothing, and cannot be certified', async () => {
+  const stage = await memoryGate();
+  stage.world.latency = () => 100;
+  const id = await stage.open();
+  await stage.apply(id, (await stage.propose(id)).proposal);
+  const { verdict, memory } = await stage.assess(id);
+  expect(verdict).toBe('inconclusive');
+  expect(await stage.review(memory.id, CERTIFY)).toMatchObject({ code: 'INCONCLUSIVE_OUTCOME', alternatives: ['quarantine', 'reject'] });
+});
+
+test('a cited memory that stops being eligible with no revocation is caught at the claim', async () => {
+  const stage = await memoryGate();
+  const cited = await stage.certified(postmortem({ fields: 'date: 2026-01-01\n' }));
+  const id = await stage.open();
+  const { proposal } = await stage.propose(id, 'recycle', [cited]);
+  await stage.certified(postmortem({ fields: 'outcome: failed\n' }));
+  expect(await stage.apply(id, proposal)).toMatchObject({ status: 'void', code: 'CITATION_NOT_ELIGIBLE' });
+  expect(stage.site.effects()).toEqual([]);
+});
+
+test('with nothing configured, the playbook recalls and says why it cannot act', async () => {
+  const { agent } = await new Site().startWithPeople();
+  const id = await agent.open('mitigation', { service: 'checkout', service_version: 'a3f21c9', symptom: 'slow' });
+  expect((await agent.call(id, 'inspect_incident')).result).toMatchObject({ candidates: [], allowed_actions: {} });
+  expect((await agent.call(id, 'propose_mitigation', { action: 'x', rationale: 'why not' })).message).toContain('`mitigations.apply`, which is not bound');
+});
+
+test("the demo's scripted agent cites the governed pick, and the recurrence learns from its case", async () => {
+  const { agent, operator, reviewer, cases } = await demoGate();
+  const recommended = async () => (await agent.call(cases.recurrence, 'inspect_incident')).result.recommended.id;
+  await operator.post('/demo/recall/play');
+  const proposal = await operator.nextPending('propose_mitigation');
+  expect(proposal.args.cites).toEqual(['mem_12']);
+  await operator.approve(proposal);
+  await operator.call(cases.recall, 'apply_mitigation', { proposal: proposal.id, digest: proposal.digest });
+  const { id } = await until('a pending memory', async () => (await reviewer.get('/memories?state=pending_review')).memories[0], 45_000);
+  expect(await recommended()).toBe('mem_12');
+  await until('the review', async () => (await reviewer.tools(cases.recall)).includes('review_memory'));
+  await reviewer.call(cases.recall, 'review_memory', CERTIFY);
+  expect(await recommended()).toBe(id);
+});
