@@ -28,7 +28,7 @@ export function postmortem({ symptom = SYMPTOM, action = 'recycle', fields = '' 
 }
 
 /** The service is slow until `recycle` has run. Without `prometheus`, a mock of its range API says so. */
-export async function memoryGate({ prometheus = '', config = {} } = {}) {
+export async function memoryGate({ prometheus = '', config = {}, env = {} } = {}) {
   const world = { down: false, latency: (): number => (site.effects().includes('recycle') ? 200 : 1400) };
   const mock = await httpTarget(({ body }, response) => {
     if (world.down) return response.writeHead(503).end();
@@ -36,7 +36,7 @@ export async function memoryGate({ prometheus = '', config = {} } = {}) {
     const values = Array.from({ length: (end - start) / step + 1 }, (_, i) => [start + i * step, `${world.latency()}`]);
     response.end(JSON.stringify({ status: 'success', data: { resultType: 'matrix', result: [{ metric: {}, values }] } }));
   });
-  const site: Site = new Site({ ...mitigationConfig(prometheus || mock.url), ...config });
+  const site: Site = new Site({ ...mitigationConfig(prometheus || mock.url), ...config }, env);
   fs.writeFileSync(site.path('apply.mjs'), APPLY);
   const { gate, operator, agent } = await site.startWithPeople();
   const person = async (name: string, ...options: string[]) => gate.as(await site.token(name, ...options));

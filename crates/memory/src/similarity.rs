@@ -2,12 +2,13 @@
 //!
 //! BM25 has no upper bound, and FTS5's gives no weight at all in a collection of two, so it cannot be compared with a
 //! threshold. The index finds the words instead, and similarity is the geometric mean of two shares: of the question's
-//! words, weighted by rarity, that the memory has, and of the memory's words that the question has.
+//! words, weighted by rarity, that the memory has, and of the memory's words that the question has. The first counts
+//! twice, so that a short alert can find a long postmortem.
 
 use crate::{IndexError, Library, index::words, library::Entry};
 
 /// The least similarity at which a memory is about the same problem.
-pub(crate) const LEXICAL_FLOOR: f32 = 0.2;
+pub(crate) const LEXICAL_FLOOR: f32 = 0.33;
 pub(crate) const HYBRID_FLOOR: f32 = 0.35;
 /// The embedding's part in a hybrid similarity.
 const MEANING: f32 = 0.7;
@@ -48,7 +49,8 @@ impl Library {
             }
         }
         let each = entries.iter().zip(matched).map(|(entry, (weight, count))| {
-            let lexical = (weight / whole.max(f32::EPSILON) * (count / entry.words.max(1) as f32).min(1.0)).sqrt();
+            let (asked, known) = (weight / whole.max(f32::EPSILON), (count / entry.words.max(1) as f32).min(1.0));
+            let lexical = (asked * asked * known).cbrt();
             match embedding.zip(entry.embedding.as_ref()) {
                 Some((asked, known)) => MEANING * asked.cosine(known) + (1.0 - MEANING) * lexical,
                 None => lexical,

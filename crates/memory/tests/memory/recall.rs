@@ -36,6 +36,14 @@ fn a_certified_failure_warns_and_outweighs_only_earlier_successes_of_its_action(
 }
 
 #[test]
+fn a_short_alert_finds_a_long_postmortem() {
+    let long = format!("{SYMPTOM} {}", (0..50).map(|n| format!("detail{n} ")).collect::<String>());
+    let library = library([certified(pending("m", &long))]);
+    let answer = library.recall(&Question { symptom: "High latency in checkout", ..question() }).unwrap();
+    assert_eq!(answer.selected.as_deref(), Some("m"));
+}
+
+#[test]
 fn a_failure_on_another_version_is_no_warning() {
     let answer =
         recall([Memory { versions: "^1".parse().unwrap(), ..failure("old") }, certified(pending("m", LOOSER))]);
