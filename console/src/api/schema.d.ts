@@ -2211,8 +2211,19 @@ export interface components {
         Finding: {
             /** @constant */
             answer: "yes";
-        } | components["schemas"]["Flaw"] | components["schemas"]["Flaw"];
-        Flaw: {
+        } | {
+            /** @constant */
+            answer: "no";
+            code: components["schemas"]["FlawCode"];
+            /**
+             * Format: uint64
+             * @description The `seq` of the record at fault.
+             */
+            record?: number | null;
+            message: string;
+        } | {
+            /** @constant */
+            answer: "not_checked";
             code: components["schemas"]["FlawCode"];
             /**
              * Format: uint64

@@ -37,6 +37,7 @@ pub enum Code {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, thiserror::Error)]
+#[schemars(inline)]
 pub struct Flaw {
     pub code: Code,
     /// The `seq` of the record at fault.
