@@ -47,7 +47,7 @@ cases:
       - { wait: 29m, call: rollback_deploy, args: *bad }
       - { wait: 2m, approve: operator, expect: { status: void, ran: [] } }
       - { call: get_incident_overview, expect: { result: { unlocked_actions: [] }, withheld: [rollback_deploy] } }
-      - *escalate
+      - { call: request_escalation, args: { rationale: It lapsed., intended_actions: [rollback_deploy] } }
       - { approve: operator, expect: { offered: [rollback_deploy] } }
 
   - name: a rollback names both releases, and a deploy in between voids it
@@ -102,7 +102,7 @@ cases:
       - { call: override_recovery, args: *why, by: operator, expect: { phase: verify, result: { verdict: not_recovered } } }
       - { call: resolve_incident, expect: { show: { verdict: not_recovered } } }
       - *escalate
-      - *approve
+      - { approve: operator, expect: { phase: mitigate } }
       - { wait: 1m, replies: *recovered, call: declare_mitigated, args: *sure }
       - { replies: { health.recovery: *failing }, call: resolve_incident, args: {}, by: operator, expect: { code: NOT_RECOVERED } }
 
@@ -157,3 +157,12 @@ cases:
       logs.search: { lines: [{ message: newest }, { message: older }] }
     steps:
       - { call: search_logs, args: { service: checkout, limit: 1 }, expect: { result: { lines: [{ message: newest }] } } }
+
+  - name: an alert that still fires is named beside the verdict
+    replies: { health.recovery: { verdict: recovered, reason: It held., retry_in_seconds: null, checks: [] } }
+    steps:
+      - report: { alertmanager: { status: firing } }
+        call: verify_recovery
+        expect: { result: { verdict: recovered, alerts_still_firing: [alertmanager] } }
+      - { call: declare_mitigated, args: *sure }
+      - { call: resolve_incident, expect: { show: { alerts_still_firing: [alertmanager] } } }

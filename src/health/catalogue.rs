@@ -1,6 +1,8 @@
 //! The service catalogue: who owns what, what calls what, and what healthy means. Blast radius and recovery thresholds
 //! come from here, so neither rests on an agent's word.
 
+use std::collections::HashMap;
+
 use countersign_kernel::{
     Period,
     json::cut,
@@ -30,6 +32,8 @@ pub struct ServiceConfig {
     /// The services that it depends on.
     pub calls: Vec<String>,
     pub regions: Vec<String>,
+    /// The feature flags that it reads.
+    pub flags: Vec<String>,
     /// Its own metrics. Under the name of a shared metric, only the keys that differ.
     pub metrics: IndexMap<String, MetricConfig>,
     /// How long its metrics must stay within their thresholds before it has recovered. The default is `5m`.
@@ -168,24 +172,25 @@ impl<'a> Catalogue<'a> {
         self.services.get(service).and_then(|service| service.recovery_window).unwrap_or(DEFAULT_WINDOW)
     }
 
-    /// The service and all that depend on it, the nearest first.
-    pub fn with_callers(self, service: &'a str) -> IndexSet<&'a str> {
-        reach(service, |name| {
-            let callers = self.services.iter().filter(|(_, other)| other.calls.iter().any(|called| called == name));
-            callers.map(|(caller, _)| caller.as_str()).collect()
-        })
+    /// These services and all that depend on them, the nearest first.
+    pub fn with_callers(self, services: &[&'a str]) -> IndexSet<&'a str> {
+        let mut callers = HashMap::<&str, Vec<&str>>::new();
+        for (caller, config) in self.services {
+            config.calls.iter().for_each(|called| callers.entry(called).or_default().push(caller));
+        }
+        reach(services, |name| callers.get(name).cloned().unwrap_or_default())
     }
 
     /// The service and all that it depends on, the nearest first.
-    pub fn with_dependencies(self, service: &'a str) -> IndexSet<&'a str> {
-        reach(service, |name| {
+    fn with_dependencies(self, service: &'a str) -> IndexSet<&'a str> {
+        reach(&[service], |name| {
             self.services.get(name).into_iter().flat_map(|service| &service.calls).map(String::as_str).collect()
         })
     }
 
     /// The service, then its dependencies and its callers in turn, so that a short list has some of both.
     pub fn around(self, service: &'a str) -> IndexSet<&'a str> {
-        let (below, above) = (self.with_dependencies(service), self.with_callers(service));
+        let (below, above) = (self.with_dependencies(service), self.with_callers(&[service]));
         let ranks = 0..below.len().max(above.len());
         ranks.flat_map(|rank| [below.get_index(rank), above.get_index(rank)]).flatten().copied().collect()
     }
@@ -217,9 +222,23 @@ impl<'a> Catalogue<'a> {
             [] => String::new(),
             regions => format!(", in {}", regions.join(", ")),
         };
-        let callers = self.with_callers(service).into_iter().skip(1);
-        let callers = callers.map(|caller| format!("{}, which depends on it", self.describe(caller)));
-        shortened(std::iter::once(format!("{}{place}", self.describe(service))).chain(callers).collect())
+        self.reached(&[service], &place)
+    }
+
+    /// What switching a flag can reach, a line for each.
+    pub fn blast_radius_of_flag(self, flag: &str) -> Vec<String> {
+        let readers = self.services.iter().filter(|(_, service)| service.flags.iter().any(|key| key == flag));
+        match readers.map(|(name, _)| name.as_str()).collect::<Vec<_>>().as_slice() {
+            [] => vec![format!("Unknown: the service catalogue does not say what reads {flag}")],
+            readers => self.reached(readers, ", which reads the flag"),
+        }
+    }
+
+    fn reached(self, changed: &[&'a str], remark: &str) -> Vec<String> {
+        let each = self.with_callers(changed).into_iter().enumerate().map(|(rank, name)| {
+            self.describe(name) + if rank < changed.len() { remark } else { ", which depends on it" }
+        });
+        shortened(each.collect())
     }
 
     /// What taking a region away can reach, a line for each.
@@ -245,8 +264,8 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-fn reach<'a>(start: &'a str, next: impl Fn(&str) -> Vec<&'a str>) -> IndexSet<&'a str> {
-    let (mut found, mut visited) = (IndexSet::from([start]), 0);
+fn reach<'a>(start: &[&'a str], next: impl Fn(&str) -> Vec<&'a str>) -> IndexSet<&'a str> {
+    let (mut found, mut visited) = (start.iter().copied().collect::<IndexSet<_>>(), 0);
     while let Some(name) = found.get_index(visited).copied() {
         found.extend(next(name));
         visited += 1;

@@ -27,6 +27,8 @@ const WINDOW_POINTS: i64 = 60;
 /// Of a longer list of services, only the nearest are measured.
 const MEASURED_SERVICES: usize = 20;
 const READS_AT_ONCE: usize = 8;
+/// For all the reads behind one answer, so that a source that hangs gives "no data" before the caller gives up.
+const READ_WITHIN: Duration = Duration::from_secs(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
@@ -37,6 +39,7 @@ pub(super) struct Asked {
     /// The default is the case's own.
     pub service: Option<String>,
     pub region: Option<String>,
+    pub flag: Option<String>,
     metric: String,
     minutes: Option<u32>,
     /// The tools whose runs start the recovery window anew.
@@ -135,7 +138,7 @@ impl Meter {
     }
 
     async fn measure(&self) -> Result<Recovery, String> {
-        let services = self.catalogue().with_callers(&self.service).into_iter().take(MEASURED_SERVICES);
+        let services = self.catalogue().with_callers(&[&self.service]).into_iter().take(MEASURED_SERVICES);
         let window = self.window();
         let checks = self.checks(&services.collect::<Vec<_>>(), window).await;
         // Looked up after the slow reads, so that an action which began meanwhile counts. So does one that failed,
@@ -184,9 +187,10 @@ impl Meter {
         &self,
         wanted: Vec<(Range, MetricConfig)>,
     ) -> Vec<(Range, MetricConfig, Result<Vec<Series>, String>)> {
+        let until = Instant::now() + READ_WITHIN;
         let reads = stream::iter(wanted).map(|(range, metric)| async move {
-            let read = self.read(&range).await;
-            (range, metric, read)
+            let read = tokio::time::timeout_at(until, self.read(&range)).await;
+            (range, metric, read.unwrap_or_else(|_| Err("the source of metrics is too slow".to_owned())))
         });
         reads.buffered(READS_AT_ONCE).collect().await
     }

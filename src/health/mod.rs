@@ -51,9 +51,10 @@ async fn topology(meter: Meter) -> Result<Value, String> {
 }
 
 async fn impact(meter: Meter) -> Result<Value, String> {
-    let lines = match &meter.asked.region {
-        Some(region) => meter.catalogue().blast_radius_of_region(region),
-        None => meter.catalogue().blast_radius(&meter.service),
+    let lines = match (&meter.asked.region, &meter.asked.flag) {
+        (Some(region), _) => meter.catalogue().blast_radius_of_region(region),
+        (None, Some(flag)) => meter.catalogue().blast_radius_of_flag(flag),
+        (None, None) => meter.catalogue().blast_radius(&meter.service),
     };
     Ok(json!({ "blast_radius": lines }))
 }

@@ -12,7 +12,8 @@ test('half-measures do not add up to a recovery, and each case has its own shop'
 
   await patched.escalate(['rollback_deploy', 'toggle_feature_flag', 'scale_service', 'drain_region']);
   await patched.approved('rollback_deploy', { service: 'notify-worker', sha: '77bd004' });
-  await patched.approved('toggle_feature_flag', { key: 'pricing.per_item_discounts', enabled: false });
+  const { proposal } = await patched.approved('toggle_feature_flag', { key: 'pricing.per_item_discounts', enabled: false });
+  expect(proposal.show.blast_radius).toMatchObject(['pricing-svc (tier 1, payments), which reads the flag', expect.stringContaining('checkout-api'), expect.stringContaining('edge-gateway')]);
   await patched.approved('drain_region', { region: 'eu-west-1' });
   for (const replicas of [6, 12, 24]) await patched.approved('scale_service', { service: 'catalog-db', replicas });
   expect((await patched.result('verify_recovery')).verdict).toBe('inconclusive');

@@ -16,6 +16,7 @@ services:
     tier: 1
     owner: payments
     calls: [pricing-svc, inventory-svc]
+    flags: [checkout.express_lane]
     regions: *everywhere
     metrics: { p99_latency_ms: { max: 360 } }
     recovery_window: 12s
@@ -23,6 +24,7 @@ services:
     tier: 1
     owner: payments
     calls: [catalog-db]
+    flags: [pricing.per_item_discounts]
     regions: *everywhere
     metrics: { p99_latency_ms: { max: 110 } }
     recovery_window: 12s
@@ -36,6 +38,7 @@ services:
     tier: 2
     owner: supply
     calls: [catalog-db]
+    flags: [catalog.read_replica]
     regions: *everywhere
     metrics: { p99_latency_ms: { max: 220 } }
     recovery_window: 12s
