@@ -7,5 +7,9 @@ if (!fs.existsSync(codeOf(sha))) {
   console.error('Name a file in releases/, as in: node ship.mjs v2');
   process.exit(1);
 }
+if (!fs.existsSync(new URL('state', import.meta.url))) {
+  console.error('Start the shop first, with ./run');
+  process.exit(1);
+}
 ship(sha);
 console.log(`checkout ${sha} is live`);

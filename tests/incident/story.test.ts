@@ -41,7 +41,13 @@ async function brokenShop() {
   const [opened] = await until('a case', async () => (await operator.cases()).length > 0 && operator.cases(), 90_000) as Json[];
   expect(opened).toMatchObject({ phase: 'triage', input: { service: 'checkout', severity: 'critical' } });
   const releases = () => JSON.parse(read('deploys.json')).map((deploy: Json) => deploy.sha);
-  return { id: opened.id as string, link, agent, operator, releases };
+  const verify = (receipt: Json) => {
+    const cli = (...args: string[]) => execFileSync(binary, args, { cwd: dir, encoding: 'utf8' });
+    fs.writeFileSync(path.join(dir, 'receipt.json'), JSON.stringify(receipt));
+    fs.writeFileSync(path.join(dir, 'gate.key'), cli('key', '--data', 'state/gate'));
+    return cli('verify', 'receipt.json', '--key', 'gate.key', '--strict');
+  };
+  return { id: opened.id as string, link, agent, operator, releases, verify };
 }
 
 type Shop = Awaited<ReturnType<typeof brokenShop>>;
@@ -56,7 +62,7 @@ interface Person {
   approve(texts: string[], markdown?: string): Promise<unknown>;
 }
 
-async function story({ id, operator, releases }: Shop, agent: Agent, person: Person) {
+async function story({ id, operator, releases, verify }: Shop, agent: Agent, person: Person) {
   const result = async (tool: string, args?: object) => (await agent.call(tool, args)).result;
   const gated = async (tool: string, args: object, texts: string[], markdown?: string) => {
     const waiting = agent.call(tool, args);
@@ -94,6 +100,7 @@ async function story({ id, operator, releases }: Shop, agent: Agent, person: Per
   expect([filed.phase, filed.result.changes]).toEqual(['closed', [{ change: 'added', text: 'Test carts with none.' }]]);
   expect(releases()).toEqual(['v1', 'v2', 'v1']);
   expect(await operator.cases()).toHaveLength(1);
+  expect(verify(await operator.get(`/cases/${id}/receipt`))).toContain('replayed');
 }
 
 test("an agent in the page and a person in the console take the example's incident from alert to postmortem", async () => {
