@@ -132,6 +132,14 @@ test('a reload and a restart of the gate lose no half-edited draft', async () =>
   expect((await agent.reaches(proposal, 'done')).result).toEqual({ text: 'First line.\nHalf a thou' })
 })
 
+test('a person who approves from the inbox is told when the run fails', async () => {
+  const { page, agent, id } = await stage()
+  await page.getByRole('link', { name: 'Inbox' }).click()
+  await agent.call(id, 'ship', { count: 5, mode: 'refuse' })
+  await button(page, 'Approve').click()
+  await page.getByRole('status').getByText(/“Ship” failed: .*the carrier is on strike/).waitFor()
+})
+
 test('a held grant counts down, and a person can run it', async () => {
   const { page, agent, site, id } = await stage({ playbook: approving('by: operator, hold: 5m') })
   const { proposal } = await agent.call(id, 'ship', { count: 5 })

@@ -14,6 +14,7 @@ import { useDraft } from '../ui/draft'
 import { Problem } from '../ui/Notice'
 import { Text, titleOf } from '../ui/Text'
 import { toast } from '../ui/toast'
+import { announceWhenRun } from './announce'
 import type { Send } from './DecisionCard'
 import { pickOf, type Pick } from './pick'
 import { cardsMoving } from './place'
@@ -40,8 +41,9 @@ export function Decide({ card, send, element }: Props): JSX.Element {
   const fields = useMemo(() => fieldsOf(card.schema, card.args_text), [card.digest])
 
   const approveRevision = async (digest: string, news: string): Promise<void> => {
-    await send('approve', { digest })
+    const approved = await send('approve', { digest })
     toast(news, { tone: 'good', about: card.id })
+    announceWhenRun(approved)
   }
   const approve = (): void => action.run(() => approveRevision(card.digest, `You approved “${titleOf(card)}”.`))
   const choose = ({ fill }: Pick, json: string): void =>

@@ -6,7 +6,7 @@ import type { Answer, Card, Surface } from '../api/types'
 import { fieldsOf } from '../form/fields'
 import type { Action } from '../ui/action'
 import { Button } from '../ui/Button'
-import { toast } from '../ui/toast'
+import { announceWhenRun } from './announce'
 import { cardsMoving } from './place'
 
 /** Spends a held grant, for a person whose own surface has a tool that does so. */
@@ -19,7 +19,7 @@ export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.
     const answer = await command<Answer>(`/cases/${card.case}/tools/${tool.name}?wait=5`, { proposal: card.id, digest: card.digest })
     changed(card.case)
     if (answer.status === 'refused') throw new ApiError(200, answer.code ?? '', answer.message, answer.hint ?? '')
-    toast(answer.message, { tone: answer.status === 'done' ? 'good' : undefined, about: card.id })
+    announceWhenRun(card)
   }
   return (
     <Button tone="primary" icon="play" disabled={action.busy || cardsMoving.value} onClick={(event) => event.detail < 2 && action.run(run)}>

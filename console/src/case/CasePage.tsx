@@ -5,6 +5,7 @@ import { useEffect, useMemo, useRef } from 'preact/hooks'
 import { ApiError } from '../api/client'
 import { useLive, type Live } from '../api/live'
 import type { Card, CaseDetail, Surface } from '../api/types'
+import { announceEnding } from '../card/announce'
 import type { PageProps } from '../pages'
 import { usePaletteItems } from '../shell/Palette'
 import { query, setQuery } from '../shell/router'
@@ -47,15 +48,10 @@ async function saveReport(detail: CaseDetail): Promise<void> {
   }
 }
 
-/** A card leaves the page when it is settled, so say how it ended where the person did not end it themselves. */
 function useEndingToasts(cards: Card[]): void {
   const unsettled = useRef<string[]>([])
   useEffect(() => {
-    for (const card of cards.filter((card) => unsettled.current.includes(card.id))) {
-      if (card.status === 'done' && card.operation) toast(`“${titleOf(card)}” is done.`, { tone: 'good', about: card.id })
-      if (card.status === 'failed') toast(`“${titleOf(card)}” failed: ${card.reason ?? ''}`, { tone: 'bad', about: card.id })
-      if (card.status === 'void' || card.status === 'expired') toast(`“${titleOf(card)}” did not run. ${card.reason ?? 'It expired.'}`, { about: card.id })
-    }
+    cards.filter((card) => unsettled.current.includes(card.id)).forEach(announceEnding)
     unsettled.current = cards.filter(isUnsettled).map((card) => card.id)
   }, [cards])
 }

@@ -103,7 +103,16 @@ function ToolForm({ detail, tool }: { detail: CaseDetail; tool: Offered }): JSX.
     toast(reply.message, { tone: 'good' })
     setQuery('tool', undefined)
   }
-  if (answer?.status === 'done' && !reads) return <Answered answer={answer} />
+  if (answer?.status === 'done' && !reads) {
+    return (
+      <div class="stack">
+        <Notice tone="good" icon="check">
+          <Sentence>{answer.message}</Sentence>
+        </Notice>
+        <Answered answer={answer} />
+      </div>
+    )
+  }
   return (
     <form
       class="stack"
@@ -135,13 +144,7 @@ function isSettled(status: Answer['status']): boolean {
 function Answered({ answer }: { answer: Answer }): JSX.Element {
   return (
     <div class="stack" role="status">
-      {answer.status === 'done' ? (
-        <Notice tone="good" icon="check">
-          <Sentence>{answer.message}</Sentence>
-        </Notice>
-      ) : (
-        <Problem error={answer} />
-      )}
+      {answer.status !== 'done' && <Problem error={answer} />}
       {isChartable(answer.result) ? <Chart chart={answer.result} /> : answer.result != null && <Value value={answer.result} />}
     </div>
   )

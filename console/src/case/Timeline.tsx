@@ -85,12 +85,11 @@ export function Timeline({ detail, records }: { detail: CaseDetail; records: Rec
 
 function Row({ entry, id }: { entry: Entry; id: string }): JSX.Element {
   const [open, setOpen] = useState(false)
+  const line = useMemo(() => <EntryLine entry={entry} />, [entry])
   return (
     <li data-tone={entry.actor_kind} data-kind={entry.kind}>
       <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-        <summary>
-          <EntryLine entry={entry} />
-        </summary>
+        <summary>{line}</summary>
         {open && (
           <div class="entry-body">
             <EntryBody entry={entry} />

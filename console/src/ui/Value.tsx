@@ -51,7 +51,7 @@ function Nothing({ children }: { children: string }): JSX.Element {
 function Prose({ text }: { text: string }): JSX.Element {
   return (
     <Bounded lines={text.split('\n').length} characters={text.length}>
-      <span class="prose">
+      <span class={/^\S{1,40}$/.test(text) ? 'prose word' : 'prose'}>
         <Text>{text}</Text>
       </span>
     </Bounded>

@@ -12,6 +12,8 @@ interface Toast {
   href?: string
   /** It takes the place of an earlier toast about the same thing. */
   about?: string
+  /** It is shown until it is dismissed. */
+  stays?: boolean
 }
 
 const SHOWN_MS = 5000
@@ -25,7 +27,7 @@ function dismiss(shown: Toast): void {
 export function toast(message: string, options: Omit<Toast, 'message'> = {}): void {
   const shown = { message, ...options }
   toasts.value = [...toasts.peek().filter(({ about }) => !about || about !== shown.about), shown].slice(-MOST)
-  setTimeout(() => dismiss(shown), SHOWN_MS)
+  if (!shown.stays) setTimeout(() => dismiss(shown), SHOWN_MS)
 }
 
 export function Toasts(): JSX.Element {

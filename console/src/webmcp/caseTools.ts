@@ -59,6 +59,12 @@ async function callTool(id: string, tool: string, input: unknown, cancelled: Abo
   }
 }
 
+/** The gate would still join a call to a tool that its approval withdrew, but the browser no longer passes one on. */
+function withWayBack(answer: Answer): Answer {
+  if (!isUnderWay(answer) || !answer.tools.includes('get_proposal')) return answer
+  return { ...answer, hint: `${answer.hint ?? ''} If the tool has left the page by then, call \`get_proposal\` for the answer.` }
+}
+
 /** Offers the case's tools for as long as the component is shown, and gives the surface that they came from. */
 export function useCaseTools(id: string): Live<Surface> {
   const [live, setLive] = useState<Live<Surface>>({})
@@ -84,7 +90,7 @@ export function useCaseTools(id: string): Live<Surface> {
       // The tools that an answer names must be there by the time the agent reads it.
       if (answer.tools.join() !== offered) await watching.refresh()
       offered = answer.tools.join()
-      return answer
+      return withWayBack(answer)
     }
     return () => {
       shown = false

@@ -1,0 +1,31 @@
+// A settled card leaves the page, so a toast says how it ended. An approval must never be the last word on a run that
+// then failed.
+
+import { read } from '../api/client'
+import { watch } from '../api/live'
+import type { Card } from '../api/types'
+import { titleOf } from '../ui/Text'
+import { toast } from '../ui/toast'
+
+export function announceEnding(card: Card): void {
+  const [name, about] = [`“${titleOf(card)}”`, card.id]
+  if (card.status === 'done' && card.operation) toast(`${name} is done.`, { tone: 'good', about })
+  if (card.status === 'failed') toast(`${name} failed: ${card.reason ?? ''}`, { tone: 'bad', about, stays: true })
+  if (card.status === 'void' || card.status === 'expired') {
+    const approved = card.votes.length > 0
+    toast(`${name} did not run. ${card.reason ?? 'It expired.'}`, { tone: approved ? 'bad' : undefined, about, stays: approved })
+  }
+}
+
+/** Follows an approved proposal to its end, whichever page the person moves to. */
+export function announceWhenRun(approved: Card): void {
+  const watching = watch(
+    async () => {
+      const card = await read<Card>(`/proposals/${approved.id}`).catch(() => undefined)
+      if (!card || card.status === 'approved' || card.status === 'running') return
+      watching.stop()
+      announceEnding(card)
+    },
+    { case: approved.case },
+  )
+}
