@@ -8,6 +8,7 @@ mod demo;
 mod doors;
 mod drill;
 mod gate;
+mod guard;
 mod health;
 mod identity;
 mod mcp;

@@ -80,6 +80,8 @@ enum Command {
     Drill(drill::Drill),
     /// Print a JSON Schema for editors, or the API's OpenAPI document
     Schema(schema::Schema),
+    #[command(hide = true)]
+    KeepGroup,
 }
 
 async fn run(command: Command) -> Result<()> {
@@ -104,6 +106,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Migrate(migrate) => migrate.run().await,
         Command::Drill(drill) => drill.run().await,
         Command::Schema(schema) => schema.run(),
+        Command::KeepGroup => Ok(crate::operations::process::keep_group()?),
     }
 }
 

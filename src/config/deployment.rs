@@ -30,6 +30,7 @@ pub struct Deployment {
     pub channels: Vec<crate::notify::Channel>,
     pub playbooks: IndexMap<String, Arc<Playbook>>,
     pub operations: Operations,
+    pub servers: Vec<Arc<crate::guard::settings::Settings>>,
 }
 
 impl Deployment {
@@ -46,6 +47,7 @@ impl Deployment {
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
         problems.extend(crate::health::Catalogue::of(&config).check());
         problems.extend(crate::sources::bind(&config, &mut operations));
+        let servers = crate::guard::configure(file, &mut operations, &mut problems);
         problems.extend(operations.configure(file));
         crate::health::bind(&mut operations);
         problems.extend(crate::memory::bind(file, &mut operations));
@@ -72,7 +74,7 @@ impl Deployment {
         if !reports.is_empty() {
             bail!(reports.join("\n\n"));
         }
-        Ok(Self { config, channels, public_url, heads, playbooks, operations })
+        Ok(Self { config, channels, public_url, heads, playbooks, operations, servers })
     }
 
     pub fn wait(&self) -> Duration {

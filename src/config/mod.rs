@@ -40,6 +40,8 @@ pub struct Config {
     pub playbooks: Option<Vec<String>>,
     /// Named reads and writes on real systems.
     pub operations: IndexMap<String, OperationConfig>,
+    /// MCP servers to guard, each served at `/mcp/servers/NAME`.
+    pub servers: IndexMap<String, crate::guard::settings::ServerConfig>,
     /// Systems that the gate knows how to speak to.
     pub sources: crate::sources::SourcesConfig,
     /// The service catalogue, from which come topology, blast radius and what recovery means.

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 /// A shorter value would match ordinary text, and is no secret worth the name.
 const SHORTEST: usize = 6;
+/// Masking these would spoil every path in a result.
+const PUBLIC: [&str; 6] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "USER"];
 const MASK: &str = "[secret]";
 
 #[derive(Clone, Default)]
@@ -30,7 +32,12 @@ impl Secrets {
             ..Problem::at(&[], format!("the environment variable `{name}` is not set"))
                 .help("set it where the gate runs")
         })?;
-        self.remember(&value);
+        if !PUBLIC.contains(&name) {
+            self.remember(&value);
+            // As it would stand in a result that is passed on as JSON text.
+            let quoted = Value::from(value.trim()).to_string();
+            self.remember(quoted.get(1..quoted.len() - 1).unwrap_or_default());
+        }
         Ok(value)
     }
 

@@ -64,7 +64,7 @@ impl Gate {
             Err(GateError::Refused(refusal)) => Err(refusal),
             Err(error) => return Err(error),
         };
-        let held = self.hold(actor, case).await?;
+        let held = self.current(actor, case).await?;
         let answering = self.answering(&held, actor);
         Ok(match reply {
             Ok(reply) => Answered { answer: answering.called(tool, reply.outcome), raw: reply.raw },
@@ -84,12 +84,16 @@ impl Gate {
         let seat = Waiting::begin();
         let (mut watch, until) =
             (self.watch(case), Instant::now() + if seat.is_one_too_many { Duration::ZERO } else { wait });
+        let mut case = case.clone();
         let (mut answer, has_run, undelivered) = loop {
-            let held = self.hold(actor, case).await?;
+            let held = self.hold_with(actor, &case, id).await?;
+            if held.case.id != case {
+                (case, watch) = (held.case.id.clone(), self.watch(&held.case.id));
+            }
             let proposal = held.case.proposals.get(id).ok_or_else(|| Refusal::not_found("proposal", id))?;
             let builtin = held.playbook.tools.get(tool).and_then(|tool| tool.builtin);
             let to_the_end = proposal.status != ProposalStatus::Pending
-                && (builtin == Some(Builtin::Execute) || proposal.seats.is_empty());
+                && (builtin == Some(Builtin::Execute) || proposal.seats.is_empty() || proposal.permission.is_some());
             let patient = builtin != Some(Builtin::GetProposal) && (to_the_end || Instant::now() < until);
             if !(proposal.is_in_progress() && patient) || self.stopping.is_cancelled() {
                 let undelivered = proposal.status.is_final() && !proposal.delivered && proposal.by.name == actor.name;
@@ -107,7 +111,7 @@ impl Gate {
             answer.result = raw.as_deref().and_then(|whole| serde_json::from_str(whole).ok()).or(answer.result);
         }
         if undelivered {
-            self.submit(Submission::new(actor, case, Command::Deliver { proposal: id.clone() })).await?;
+            self.submit(Submission::new(actor, &case, Command::Deliver { proposal: id.clone() })).await?;
         }
         Ok(Answered { answer, raw })
     }

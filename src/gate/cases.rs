@@ -67,6 +67,15 @@ impl Cases {
         self.slots.lock().values().for_each(|slot| slot.changed.send_replace(()));
     }
 
+    /// Forgets a case unless it is in use.
+    pub(super) fn forget(&self, id: &CaseId) {
+        let mut slots = self.slots.lock();
+        if slots.get(id).is_some_and(|slot| Arc::strong_count(&slot.folded) == 1 && slot.changed.receiver_count() == 0)
+        {
+            slots.remove(id);
+        }
+    }
+
     /// Forgets every case that is not in use, once there are too many.
     pub(super) fn trim(&self) {
         let mut slots = self.slots.lock();
@@ -104,7 +113,7 @@ impl Gate {
     /// A case of the actor's tenant, whatever their roles, with its bindings brought up to date.
     pub async fn case(&self, actor: &Actor, id: &CaseId) -> Result<Held, GateError> {
         let held = self.hold(actor, id).await?;
-        if held.deployment.as_ptr() == Arc::as_ptr(&self.deployment()) {
+        if held.deployment.as_ptr() == Arc::as_ptr(&self.deployment()) && !self.is_outdated(&held).await? {
             return Ok(held);
         }
         drop(held);
@@ -121,7 +130,8 @@ impl Gate {
     }
 
     pub async fn card(&self, actor: &Actor, case: &CaseId, id: &ProposalId) -> Result<Card, GateError> {
-        let held = self.read(actor, case).await?;
+        drop(self.read(actor, case).await?);
+        let held = self.hold_with(actor, case, id).await?;
         let proposal = held.case.proposals.get(id).ok_or_else(|| Refusal::not_found("proposal", id))?;
         Ok(Card::new(&held.playbook, &held.case, proposal, &self.url))
     }

@@ -29,7 +29,7 @@ impl Claim {
 
 impl Gate {
     pub(super) fn operation_call(&self, tenant: &str, case: &CaseId, request: Request) -> Call {
-        Call { request, case: case.clone(), tenant: tenant.to_owned(), gate: self.clone() }
+        Call { request, case: case.clone(), tenant: tenant.to_owned(), gate: self.clone(), line: None }
     }
 
     /// Runs reads side by side. Nothing is recorded here.

@@ -10,6 +10,7 @@ mod executor;
 mod freeze;
 mod open;
 mod restored;
+mod roll;
 mod submit;
 
 use std::{sync::Arc, time::Duration};
@@ -73,6 +74,7 @@ pub struct Parts {
     pub url: String,
     /// Cancelled when the gate begins to stop. Whatever waits or streams must end then.
     pub stopping: CancellationToken,
+    pub guard: crate::guard::Guard,
     deployment: RwLock<Arc<Deployment>>,
     cases: cases::Cases,
     changes: broadcast::Sender<Change>,
@@ -97,11 +99,13 @@ impl Gate {
             libraries: Default::default(),
             url,
             stopping: CancellationToken::new(),
+            guard: crate::guard::Guard::default(),
             deployment: RwLock::new(Arc::new(deployment)),
             cases: cases::Cases::default(),
             changes: broadcast::channel(1024).0,
             tasks: TaskTracker::new(),
         }));
+        gate.guard.apply(&gate.deployment(), &gate.store);
         gate.void_if_restored().await?;
         tokio::spawn(gate.clone().follow_replicas());
         tokio::spawn(gate.clone().keep_deadlines());
@@ -137,6 +141,13 @@ impl Gate {
         if !matches!(tokio::time::timeout(Duration::from_secs(2), self.store.flush()).await, Ok(Ok(()))) {
             tracing::error!("the last records of calls that changed nothing could not be written");
         }
+    }
+
+    /// Each case follows at its next use. Work that is under way ends under the deployment that it began with.
+    pub fn replace(&self, deployment: Deployment) {
+        let mut current = self.deployment.write();
+        self.guard.apply(&deployment, &self.store);
+        *current = Arc::new(deployment);
     }
 
     pub fn deployment(&self) -> Arc<Deployment> {

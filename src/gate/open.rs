@@ -107,6 +107,6 @@ impl Gate {
     }
 }
 
-fn series(tenant: &str, playbook: &str, key: &str) -> Digest {
+pub(super) fn series(tenant: &str, playbook: &str, key: &str) -> Digest {
     Digest::of("countersign/series/1", &[tenant, playbook, key])
 }

@@ -11,11 +11,16 @@ use countersign_kernel::{
 use countersign_receipt::Body;
 use futures_util::{FutureExt as _, future::BoxFuture};
 
-use super::{Gate, GateError, cases::Held, deadlines};
+use super::{
+    Gate, GateError,
+    cases::{Folded, Held},
+    deadlines,
+};
 use crate::{
     config::Deployment,
+    mcp::Line,
     metrics::METRICS,
-    operations::Reply,
+    operations::{Call, Reply},
     random,
     store::{Append, Durability, StoreError},
     view::CaseSummary,
@@ -32,11 +37,17 @@ pub struct Submission {
     pub command: Command,
     /// With [`Command::Finish`]: the whole result, kept beside the log for the caller to collect.
     pub(super) result: Option<String>,
+    /// With [`Command::Call`]: the caller's line, for an operation that it is let through to.
+    pub(super) line: Option<Arc<Line>>,
 }
 
 impl Submission {
     pub fn new(actor: &Actor, case: &CaseId, command: Command) -> Self {
-        Self { actor: actor.clone(), case: case.clone(), command, result: None }
+        Self { actor: actor.clone(), case: case.clone(), command, result: None, line: None }
+    }
+
+    pub fn along(self, line: &Arc<Line>) -> Self {
+        Self { line: Some(Arc::clone(line)), ..self }
     }
 
     pub fn call(actor: &Actor, case: &CaseId, tool: &str, args: serde_json::Value) -> Self {
@@ -67,14 +78,14 @@ impl Gate {
     }
 
     async fn decide(self, submission: Submission) -> Result<Submitted, GateError> {
-        let Submission { actor, case: id, command, result } = submission;
+        let Submission { actor, case: mut id, command, result, line } = submission;
         if self.store.is_failing() && matches!(command, Command::Call { .. }) {
             return Err(StoreError::Failed("earlier records are still waiting to be written".to_owned()).into());
         }
         let needs = crate::drill::proof_for(&actor.tenant).unwrap_or(self.deployment().config.proof);
         let mut cause = Cause::new(actor, command, random::nonce(), needs);
         for _ in 0..ROUNDS {
-            match self.round(&id, &mut cause, result.as_deref()).await {
+            match self.round(&mut id, &mut cause, result.as_deref(), line.as_ref()).await {
                 Ok(Some(submitted @ Submitted::Called(_))) => return self.settle(&cause).await.map(|()| submitted),
                 Ok(Some(submitted)) => return Ok(submitted),
                 Err(refused @ GateError::Refused(_)) => return self.settle(&cause).await.and(Err(refused)),
@@ -99,13 +110,18 @@ impl Gate {
     /// `None` means that the cause has a new stamp, or the case has moved on, and the kernel must be asked again.
     async fn round(
         &self,
-        id: &CaseId,
+        id: &mut CaseId,
         cause: &mut Cause,
         result: Option<&str>,
+        line: Option<&Arc<Line>>,
     ) -> Result<Option<Submitted>, GateError> {
         let deployment = self.deployment();
         let mut held = self.hold(&cause.actor, id).await?;
         self.follow_deployment(&mut held, &deployment).await?;
+        if let Some(next) = self.successor(&mut held, &cause.command).await? {
+            (*id, cause.observation, cause.actors) = (next, None, None);
+            return Ok(None);
+        }
         let (now, tenant) = (held.now(), held.case.tenant.clone());
         let decision = match decide(&held.playbook, &held.case, cause, now) {
             Ok(decision) => decision,
@@ -145,7 +161,7 @@ impl Gate {
             }
             Decision::Relay(relay, request) => {
                 drop(held);
-                let call = self.operation_call(&tenant, id, *request);
+                let call = Call { line: line.cloned(), ..self.operation_call(&tenant, id, *request) };
                 Ok(Some(Submitted::Called(self.relay(&deployment, &cause.actor, *relay, call).await?)))
             }
             Decision::Observe(requests) => {
@@ -167,7 +183,8 @@ impl Gate {
             Decision::Later => {
                 let (mut watch, effects) = (self.watch(id), held.case.effects);
                 drop(held);
-                while self.hold(&cause.actor, id).await?.case.effects == effects {
+                let is_unchanged = |held: Held| held.case.effects == effects && held.case.next.is_none();
+                while is_unchanged(self.hold(&cause.actor, id).await?) {
                     watch.changed().await;
                 }
                 cause.actors = None;
@@ -218,31 +235,38 @@ impl Gate {
         }
         let grants_nothing = events.iter().all(|event| matches!(event, Event::Called { .. } | Event::Refused { .. }));
         let durability = if grants_nothing { Durability::Soon } else { Durability::Now };
-        let (first_seq, mut records, mut touched) = (held.chain.length, Vec::new(), Vec::new());
-        held.damaged = true;
-        for event in events {
-            held.case.evolve(&event, now);
-            METRICS.count(&event);
-            touched.extend(event.proposal().filter(|id| !touched.contains(*id)).cloned());
-            let body = Body { salt: random::nonce(), cause: records.is_empty().then(|| cause.clone()), event };
-            let folded = &mut **held;
-            records.push(folded.chain.push(&folded.playbook, &folded.case, &cause.actor, &body)?);
-        }
-        let proposals = touched.iter().filter_map(|id| held.case.proposals.get(id));
-        let append = Append {
-            tenant: held.case.tenant.clone(),
-            summary: CaseSummary::new(&held.playbook, &held.case),
-            series: None,
-            due: deadlines::due(&held.playbook, &held.case, now),
-            first_seq,
-            records,
-            proposals: proposals.map(|proposal| (proposal.id.clone(), proposal.status, proposal.created)).collect(),
-            result: cause.command.proposal().cloned().zip(result.map(str::to_owned)),
-        };
+        let result = cause.command.proposal().cloned().zip(result.map(str::to_owned));
+        let append = Append { result, ..held.extend(cause, events, now)? };
         self.store.append(vec![append], durability).await?;
         held.damaged = false;
         self.announce(&held.case.tenant, &held.case.id);
         Ok(())
+    }
+}
+
+impl Folded {
+    /// Folds one decision in, and gives what must be appended. The case counts as damaged until that has landed.
+    pub(super) fn extend(&mut self, cause: &Cause, events: Vec<Event>, now: Time) -> Result<Append, GateError> {
+        let (first_seq, mut records, mut touched) = (self.chain.length, Vec::new(), Vec::new());
+        self.damaged = true;
+        for event in events {
+            self.case.evolve(&event, now);
+            METRICS.count(&event);
+            touched.extend(event.proposal().filter(|id| !touched.contains(*id)).cloned());
+            let body = Body { salt: random::nonce(), cause: records.is_empty().then(|| cause.clone()), event };
+            records.push(self.chain.push(&self.playbook, &self.case, &cause.actor, &body)?);
+        }
+        let proposals = touched.iter().filter_map(|id| self.case.proposals.get(id));
+        Ok(Append {
+            tenant: self.case.tenant.clone(),
+            summary: CaseSummary::new(&self.playbook, &self.case),
+            series: None,
+            due: deadlines::due(&self.playbook, &self.case, now),
+            first_seq,
+            records,
+            proposals: proposals.map(|proposal| (proposal.id.clone(), proposal.status, proposal.created)).collect(),
+            result: None,
+        })
     }
 }
 

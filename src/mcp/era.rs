@@ -11,6 +11,7 @@ pub const LEGACY: [&str; 4] = [LATEST_LEGACY, "2025-06-18", "2025-03-26", "2024-
 
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 pub const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 pub const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 
@@ -60,5 +61,41 @@ pub fn from_header(value: &str) -> Option<String> {
     match value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
         Some(encoded) => String::from_utf8(STANDARD.decode(encoded).ok()?).ok(),
         None => Some(value.to_owned()),
+    }
+}
+
+/// A text as a header's value, wrapped if it would not survive as it is.
+pub fn to_header(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && text.trim() == text;
+    if is_plain && !text.starts_with("=?base64?") {
+        text.to_owned()
+    } else {
+        format!("=?base64?{}?=", STANDARD.encode(text))
+    }
+}
+
+/// The arguments that a tool's schema marks with `x-mcp-header`: each header's name, and the argument's JSON pointer.
+#[derive(Default)]
+pub struct Mirrors(Vec<(String, String)>);
+
+impl Mirrors {
+    pub fn of(schema: &Value) -> Self {
+        let (mut found, mut places) = (Vec::new(), vec![(String::new(), schema)]);
+        while let Some((pointer, schema)) = places.pop() {
+            let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+            let step = |name: &str| name.replace('~', "~0").replace('/', "~1");
+            places.extend(properties.map(|(name, inner)| (format!("{pointer}/{}", step(name)), inner)));
+            let header = schema.get("x-mcp-header").and_then(Value::as_str);
+            found.extend(header.map(|header| (format!("mcp-param-{}", header.to_lowercase()), pointer)));
+        }
+        Self(found)
+    }
+
+    /// Each header's name, and the text that it must hold for these arguments.
+    pub fn headers<'a>(&'a self, args: &'a Value) -> impl Iterator<Item = (&'a str, Option<String>)> {
+        self.0.iter().map(|(header, pointer)| {
+            let value = args.pointer(pointer).filter(|value| !value.is_null());
+            (header.as_str(), value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+        })
     }
 }

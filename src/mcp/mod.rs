@@ -4,10 +4,13 @@
 //! and half an emoji all arrive as they left.
 
 pub mod era;
+mod line;
+pub mod read;
 
 use std::{borrow::Cow, fmt};
 
 use indexmap::IndexMap;
+pub use line::{Line, Params};
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{Error as _, MapAccess, Visitor},
@@ -25,6 +28,8 @@ pub const UNSUPPORTED_VERSION: i64 = -32022;
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const PROGRESS: &str = "notifications/progress";
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+pub const RESOURCES_CHANGED: &str = "notifications/resources/list_changed";
+pub const PROMPTS_CHANGED: &str = "notifications/prompts/list_changed";
 
 /// A request, a notification or a response.
 #[derive(Deserialize)]

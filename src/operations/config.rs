@@ -30,6 +30,8 @@ pub struct TargetConfig {
     pub http: Option<http::HttpConfig>,
     /// A JSON, YAML or TOML file. A read gives `{version, settings}`, and a write takes `{key, value}`.
     pub settings: Option<std::path::PathBuf>,
+    /// A tool of a server under `servers:`. It gets `args` as its arguments.
+    pub mcp: Option<crate::guard::McpConfig>,
     /// The default is `30s`.
     pub timeout: Option<Period>,
 }
@@ -59,6 +61,12 @@ impl Operations {
         kind: OperationKind,
         target: &TargetConfig,
     ) -> Result<(), Problem> {
+        if let Some(tool) = &target.mcp {
+            if target.command.is_some() || target.http.is_some() || target.settings.is_some() || !target.env.is_empty() {
+                return Err(Problem::at(&["mcp"], "`mcp` takes only `timeout` beside it"));
+            }
+            return tool.bind(file, self, (name, kind), target.timeout);
+        }
         let timeout = target.timeout.unwrap_or(DEFAULT_TIMEOUT);
         if let Some(path) = &target.settings {
             if target.command.is_some() || target.http.is_some() || !target.env.is_empty() {
@@ -83,7 +91,7 @@ impl Operations {
                 self.bind(name, kind, &identity, timeout, move |call| Arc::clone(&endpoint).run(call));
             }
             (None, Some(_)) => return Err(Problem::at(&["env"], "`env` is for a `command`")),
-            _ => return Err(Problem::at(&[], "an operation needs one of `command`, `http` and `settings`")),
+            _ => return Err(Problem::at(&[], "an operation needs one of `command`, `http`, `mcp` and `settings`")),
         }
         Ok(())
     }

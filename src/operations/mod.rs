@@ -30,6 +30,8 @@ pub struct Call {
     pub tenant: String,
     /// For the gate's own operations.
     pub gate: Gate,
+    /// Where an MCP client's call is let through to this operation.
+    pub line: Option<Arc<crate::mcp::Line>>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,18 +84,25 @@ impl Operations {
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = (&str, OperationKind)> {
-        self.bound.iter().map(|(name, bound)| (name.as_str(), bound.binding.kind))
+        let single = self.bound.iter().filter(|(name, _)| !name.ends_with('/'));
+        single.map(|(name, bound)| (name.as_str(), bound.binding.kind))
+    }
+
+    /// A name that is bound with `/` at its end stands for every name that starts so. Only a playbook that the gate
+    /// wrote can use one, since [`Operations::kinds`] leaves them out.
+    fn get(&self, name: &str) -> Option<&Bound> {
+        self.bound.get(name).or_else(|| self.bound.get(name.split_inclusive('/').next()?))
     }
 
     /// The bindings of the operations that a playbook names.
     pub fn bindings(&self, playbook: &Playbook) -> Bindings {
-        let bound = playbook.operations().into_iter().filter_map(|name| self.bound.get_key_value(name));
-        bound.map(|(name, bound)| (name.clone(), bound.binding.clone())).collect()
+        let bound = playbook.operations().into_iter().filter_map(|name| Some((name, self.get(name)?)));
+        bound.map(|(name, bound)| (name.to_owned(), bound.binding.clone())).collect()
     }
 
     /// Runs an operation only if it is bound as a read. No path but a claim leads to a write.
     pub async fn read(&self, call: Call) -> Reply {
-        match self.bound.get(&call.request.operation) {
+        match self.get(&call.request.operation) {
             Some(bound) if bound.binding.kind == OperationKind::Read => self.run(bound, call).await,
             _ => Outcome::failed(format!("`{}` is not bound as a read", call.request.operation)).into(),
         }
@@ -101,7 +110,7 @@ impl Operations {
 
     pub async fn write(&self, claim: crate::gate::Claim) -> Reply {
         let call = claim.spend();
-        match self.bound.get(&call.request.operation) {
+        match self.get(&call.request.operation) {
             Some(bound) => self.run(bound, call).await,
             None => Outcome::failed(format!("`{}` is not bound", call.request.operation)).into(),
         }

@@ -44,7 +44,7 @@ struct Line {
     times: Option<u32>,
 }
 
-async fn timeline(Call { gate, tenant, case, request }: Call) -> Result<Value, GateError> {
+async fn timeline(Call { gate, tenant, case, request, .. }: Call) -> Result<Value, GateError> {
     let from = request.args.get("from").and_then(Value::as_u64).unwrap_or_default();
     gate.store.flush().await?;
     let records = gate.store.records(&case, from, RECORDS_PER_PAGE).await?;

@@ -56,7 +56,7 @@ impl Program {
         #[cfg(unix)]
         command.process_group(0);
         let child = command.spawn()?;
-        Ok(Running { group: child.id(), child })
+        Ok(Running { group: child.id(), child, keeper: None })
     }
 }
 
@@ -64,9 +64,24 @@ impl Program {
 pub struct Running {
     pub child: Child,
     group: Option<u32>,
+    keeper: Option<Child>,
 }
 
 impl Running {
+    /// Makes the group end even if the gate is killed outright, which leaves it no time to drop anything. A second
+    /// `countersign` joins the group, waits for the end of a pipe that only the gate holds, and then kills the group.
+    pub fn tie_to_the_gate(&mut self) -> io::Result<()> {
+        #[cfg(unix)]
+        if let Some(group) = self.group {
+            // On Linux this name outlasts an upgrade that replaces the file.
+            let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+            let mut command = Command::new(own);
+            command.arg0("countersign").arg("keep-group").env_clear().process_group(group.cast_signed());
+            self.keeper = Some(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        }
+        Ok(())
+    }
+
     /// Waits for the program to exit, and leaves alone whatever it started: a restart script may mean that to stay.
     pub async fn finish(&mut self) -> io::Result<ExitStatus> {
         let status = self.child.wait().await?;
@@ -83,4 +98,12 @@ impl Drop for Running {
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
         }
     }
+}
+
+/// The other end of [`Running::tie_to_the_gate`].
+pub fn keep_group() -> io::Result<()> {
+    io::copy(&mut io::stdin(), &mut io::sink())?;
+    #[cfg(unix)]
+    rustix::process::kill_current_process_group(rustix::process::Signal::KILL)?;
+    Ok(())
 }

@@ -10,6 +10,7 @@ const FORMATS: &[&[&str]] = &[&[
     include_str!("schema/notices.sql"),
     include_str!("schema/memory.sql"),
     include_str!("schema/retries.sql"),
+    include_str!("schema/servers.sql"),
 ]];
 
 pub(super) async fn run(pool: &AnyPool, is_postgres: bool) -> Result<()> {

@@ -45,7 +45,7 @@ impl Entry {
             actor_kind: header.actor_kind,
             proof: header.proof,
             summary: "The body of this record was erased.".to_owned(),
-            tool: proposal.map(|proposal| proposal.tool.clone()),
+            tool: proposal.map(|proposal| proposal.tool.clone()).or(header.tool),
             proposal: header.proposal,
             outcome: None,
             effect: false,
@@ -122,6 +122,23 @@ impl Entry {
                 }
             }
             Event::Approved { .. } => format!("Approved {tool}"),
+            Event::Permitted { permission, .. } => {
+                self.input = serde_json::to_string_pretty(&permission.limits).ok();
+                format!(
+                    "Permitted {} calls of {tool} by {} until {}",
+                    permission.left, permission.caller, permission.until
+                )
+            }
+            Event::Covered { vote, .. } => {
+                self.credit(&Actor::gate(""));
+                format!("Covered {tool} by {}'s standing permission", vote.person)
+            }
+            Event::Revoked { .. } => "Revoked a standing permission".to_owned(),
+            Event::Rolled { next, .. } => format!("Rolled over into the case {next}"),
+            Event::Followed { from, .. } => format!("Took over from the case {from}"),
+            Event::Carried { proposal } => {
+                format!("Took over {}, which is {}", proposal.tool, proposal.status.as_str())
+            }
             Event::Granted { until, held: true, .. } => format!("Granted one run of {tool} until {until}"),
             Event::Granted { .. } => format!("Granted one run of {tool}"),
             Event::Rejected { reason, .. } if reason.is_empty() => format!("Rejected {tool}"),

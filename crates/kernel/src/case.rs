@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    CaseId, Digest, Event, Object, Opening, Outcome, Period, Playbook, Proposal, ProposalId, ProposalStatus, Time,
-    playbook::CLOSED,
+    CaseId, Digest, Event, Object, Opening, Outcome, Period, Permission, Playbook, Proposal, ProposalId,
+    ProposalStatus, Time, playbook::CLOSED,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub struct Binding {
 pub type Bindings = BTreeMap<String, Binding>;
 
 /// A tool's latest `done` call.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Done {
     pub at: Time,
     pub show: Object,
@@ -60,6 +60,11 @@ pub struct Case {
     pub proposals: BTreeMap<ProposalId, Proposal>,
     /// The proposals that still matter to a decision, so that deciding does not slow down with history.
     live: BTreeSet<ProposalId>,
+    /// The case that rolled over into this one.
+    pub previous: Option<CaseId>,
+    /// The case that this one rolled over into.
+    pub next: Option<CaseId>,
+    permissions: Vec<Permission>,
 }
 
 impl Case {
@@ -79,6 +84,9 @@ impl Case {
             reported: Object::new(),
             proposals: BTreeMap::new(),
             live: BTreeSet::new(),
+            previous: None,
+            next: None,
+            permissions: Vec::new(),
         }
     }
 
@@ -91,6 +99,11 @@ impl Case {
         self.live.iter().filter_map(|id| self.proposals.get(id))
     }
 
+    /// The standing permissions that still cover a call.
+    pub fn permissions(&self, now: Time) -> impl Iterator<Item = &Permission> {
+        self.permissions.iter().filter(move |permission| permission.is_live(now))
+    }
+
     /// The earliest time at which [`crate::Command::Tick`] has something to do.
     pub fn next_deadline(&self) -> Option<Time> {
         self.live().filter_map(|proposal| proposal.deadline).min()
@@ -98,7 +111,20 @@ impl Case {
 
     pub fn evolve(&mut self, event: &Event, at: Time) {
         self.updated = at;
+        self.evolve_permissions(event, at);
         match event {
+            Event::Rolled { next, proposals } => {
+                self.next = Some(next.clone());
+                for id in proposals {
+                    self.live.remove(id);
+                    self.proposals.remove(id);
+                }
+            }
+            Event::Followed { from, done, .. } => (self.previous, self.done) = (Some(from.clone()), done.clone()),
+            Event::Carried { proposal } => {
+                self.proposals.insert(proposal.id.clone(), (**proposal).clone());
+                self.live.insert(proposal.id.clone());
+            }
             Event::Rebound { bindings } => self.bindings = bindings.clone(),
             Event::Reported { source, data } => drop(self.reported.insert(source.clone(), data.clone())),
             Event::Called { tool, by, show, outcome, .. } if outcome.is_done() => {
@@ -122,6 +148,7 @@ impl Case {
                     terms: terms.clone(),
                     editor: None,
                     votes: Vec::new(),
+                    permission: None,
                     held: false,
                     deadline: Some(terms.decide_by),
                     executor: None,
@@ -138,16 +165,37 @@ impl Case {
         }
     }
 
+    fn evolve_permissions(&mut self, event: &Event, at: Time) {
+        match event {
+            Event::Permitted { permission, .. } => {
+                self.permissions.retain(|earlier| earlier.is_live(at));
+                self.permissions.push((**permission).clone());
+            }
+            Event::Covered { permission: id, .. } => {
+                let used = self.permissions.iter_mut().filter(|permission| permission.id == *id);
+                used.for_each(|permission| permission.left = permission.left.saturating_sub(1));
+            }
+            Event::Revoked { permission: id } => self.permissions.retain(|permission| permission.id != *id),
+            // An erased record may have been one of its uses.
+            Event::Moved { .. } | Event::Rebound { .. } | Event::Erased { .. } => self.permissions.clear(),
+            _ => {}
+        }
+    }
+
     fn evolve_proposal(&mut self, event: &Event, at: Time) {
         let Some(proposal) = event.proposal().and_then(|id| self.proposals.get_mut(id)) else { return };
         let (status, deadline) = match event {
             Event::Edited { by, terms, .. } => {
                 (proposal.terms, proposal.editor, proposal.held) = (terms.clone(), Some(by.clone()), false);
-                proposal.votes.clear();
+                (proposal.votes, proposal.permission) = (Vec::new(), None);
                 (ProposalStatus::Pending, Some(terms.decide_by))
             }
             Event::Approved { vote, .. } => {
                 proposal.votes.push(vote.clone());
+                (proposal.status, proposal.deadline)
+            }
+            Event::Covered { permission, vote, .. } => {
+                (proposal.votes, proposal.permission) = (vec![vote.clone()], Some(permission.clone()));
                 (proposal.status, proposal.deadline)
             }
             Event::Granted { until, held, .. } => {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Actor, Bindings, Digest, Object, Proof, ProposalId, Refusal};
+use crate::{Actor, Bindings, CaseId, Digest, Done, Limits, Object, Period, Proof, Proposal, ProposalId, Refusal};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -27,6 +27,18 @@ pub enum Command {
     Reject {
         proposal: ProposalId,
         reason: String,
+    },
+    /// Approve this proposal, and the caller's next ones within these limits.
+    Permit {
+        proposal: ProposalId,
+        digest: Digest,
+        limits: Limits,
+        uses: u32,
+        lasts: Period,
+    },
+    /// End a standing permission.
+    Revoke {
+        permission: ProposalId,
     },
     /// The caller takes its own proposal back.
     Cancel {
@@ -76,6 +88,21 @@ pub enum Command {
         proposals: Vec<ProposalId>,
         why: Refusal,
     },
+    /// From the gate alone: end this case, and hand these proposals to the next.
+    Roll {
+        next: CaseId,
+        carried: Vec<ProposalId>,
+    },
+    /// From the gate alone: this new case takes the place of one whose last record has the hash `head`.
+    Follow {
+        from: CaseId,
+        head: Digest,
+        done: BTreeMap<String, Done>,
+    },
+    /// From the gate alone: take over a proposal of the case before.
+    Carry {
+        proposal: Box<Proposal>,
+    },
     /// From the gate alone: the deployment now binds the playbook's operations like this.
     Rebind {
         bindings: Bindings,
@@ -87,6 +114,7 @@ impl Command {
     pub fn proposal(&self) -> Option<&ProposalId> {
         match self {
             Self::Approve { proposal, .. }
+            | Self::Permit { proposal, .. }
             | Self::Edit { proposal, .. }
             | Self::Reject { proposal, .. }
             | Self::Cancel { proposal }

@@ -1,10 +1,15 @@
 //! What happened in a case. Each event becomes one record, and a case's state is the fold of them.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Actor, Bindings, CaseId, Digest, Object, Outcome, OutcomeStatus, ProposalId, Refusal, Terms, Time, Vote};
+use crate::{
+    Actor, Bindings, CaseId, Digest, Done, Object, Outcome, OutcomeStatus, Permission, Proposal, ProposalId, Refusal,
+    Terms, Time, Vote,
+};
 
 /// The first event of every case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +65,35 @@ pub enum Event {
         proposal: ProposalId,
         digest: Digest,
         vote: Vote,
+    },
+    Permitted {
+        /// Of the revision on whose card it was given.
+        digest: Digest,
+        permission: Box<Permission>,
+    },
+    /// A standing permission gives its vote.
+    Covered {
+        proposal: ProposalId,
+        digest: Digest,
+        permission: ProposalId,
+        vote: Vote,
+    },
+    Revoked {
+        permission: ProposalId,
+    },
+    /// The case goes on in `next`, with these proposals.
+    Rolled {
+        next: CaseId,
+        proposals: Vec<ProposalId>,
+    },
+    Followed {
+        from: CaseId,
+        /// The hash of that case's last record when it rolled over.
+        head: Digest,
+        done: BTreeMap<String, Done>,
+    },
+    Carried {
+        proposal: Box<Proposal>,
     },
     /// Every seat is filled.
     Granted {
@@ -132,6 +166,12 @@ impl Event {
             Self::Proposed { .. } => "proposed",
             Self::Edited { .. } => "edited",
             Self::Approved { .. } => "approved",
+            Self::Permitted { .. } => "permitted",
+            Self::Covered { .. } => "covered",
+            Self::Revoked { .. } => "revoked",
+            Self::Rolled { .. } => "rolled",
+            Self::Followed { .. } => "followed",
+            Self::Carried { .. } => "carried",
             Self::Granted { .. } => "granted",
             Self::Rejected { .. } => "rejected",
             Self::Voided { .. } => "voided",
@@ -151,6 +191,7 @@ impl Event {
             Self::Proposed { proposal, .. }
             | Self::Edited { proposal, .. }
             | Self::Approved { proposal, .. }
+            | Self::Covered { proposal, .. }
             | Self::Granted { proposal, .. }
             | Self::Rejected { proposal, .. }
             | Self::Voided { proposal, .. }
@@ -160,6 +201,8 @@ impl Event {
             | Self::Late { proposal, .. }
             | Self::Resolved { proposal, .. }
             | Self::Delivered { proposal } => Some(proposal),
+            Self::Permitted { permission, .. } => Some(&permission.id),
+            Self::Carried { proposal } => Some(&proposal.id),
             _ => None,
         }
     }

@@ -12,6 +12,7 @@ mod decide;
 mod event;
 mod ids;
 pub mod json;
+mod permission;
 pub mod playbook;
 mod proposal;
 pub mod refusal;
@@ -28,6 +29,7 @@ pub use command::{Cause, Command, Observation, Outcome, OutcomeStatus, Relay, Re
 pub use decide::{Decision, decide, open};
 pub use event::{Event, Opening};
 pub use ids::{CaseId, Digest, ProposalId, Revision};
+pub use permission::{Limit, Limits, Permission};
 pub use playbook::Playbook;
 pub use proposal::{Proposal, ProposalStatus, Terms, Vote, seats_filled};
 pub use refusal::Refusal;

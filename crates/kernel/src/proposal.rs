@@ -80,7 +80,7 @@ pub struct Vote {
     pub proof: Proof,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
     pub id: ProposalId,
     pub tool: String,
@@ -97,6 +97,8 @@ pub struct Proposal {
     pub terms: Terms,
     pub editor: Option<String>,
     pub votes: Vec<Vote>,
+    /// The standing permission that gave its vote.
+    pub permission: Option<ProposalId>,
     pub held: bool,
     /// When the present status runs out: the time to decide, the grant's life or the claim's deadline.
     pub deadline: Option<Time>,

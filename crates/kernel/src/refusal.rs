@@ -17,6 +17,7 @@ pub const OUTCOME_UNKNOWN: &str = "OUTCOME_UNKNOWN";
 pub const PHASE_CHANGED: &str = "PHASE_CHANGED";
 pub const PROOF_REQUIRED: &str = "PROOF_REQUIRED";
 pub const RULE_ERROR: &str = "RULE_ERROR";
+pub const RULES_CHANGED: &str = "RULES_CHANGED";
 pub const STALE_APPROVAL: &str = "STALE_APPROVAL";
 pub const TARGET_CHANGED: &str = "TARGET_CHANGED";
 pub const TOO_MANY_PROPOSALS: &str = "TOO_MANY_PROPOSALS";

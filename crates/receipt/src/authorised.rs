@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use countersign_kernel::{ActorKind, ProposalId, Time};
+use countersign_kernel::{ActorKind, ProposalId, ProposalStatus, Time};
 
 use crate::{Code, Flaw, Header, Run, Trust};
 
@@ -25,7 +25,22 @@ struct Ledger<'a> {
     open: BTreeMap<&'a ProposalId, Open<'a>>,
     /// Every proposal so far, with the place of its run once it is claimed.
     known: BTreeMap<&'a ProposalId, Option<usize>>,
+    /// The proposals that an earlier case claimed. Its receipt answers for them, and only their outcome may be here.
+    claimed_before: BTreeSet<&'a ProposalId>,
+    permissions: BTreeMap<&'a ProposalId, Permission<'a>>,
     runs: Vec<Run>,
+}
+
+/// A standing permission that has not been revoked.
+struct Permission<'a> {
+    permitted: &'a Header,
+    /// The proposal on whose card it was given, which names its tool and its caller.
+    proposed: &'a Header,
+    left: u32,
+}
+
+fn caller(proposed: &Header) -> &String {
+    proposed.carried.as_ref().map_or(&proposed.actor, |(caller, _)| caller)
 }
 
 type Checked<T = ()> = Result<T, (Code, &'static str)>;
@@ -55,7 +70,7 @@ impl<'a> Ledger<'a> {
             "a case is opened by its first record alone",
         )?;
         let is_retention = kind == "erased" && header.actor_kind == ActorKind::Gate;
-        if matches!(kind, "approved" | "edited" | "resolved" | "erased") && !is_retention {
+        if matches!(kind, "approved" | "permitted" | "edited" | "resolved" | "erased") && !is_retention {
             ensure(header.actor_kind == ActorKind::Person, Code::NotAPerson, "only a person can do this")?;
         }
         match (kind, &header.proposal) {
@@ -65,9 +80,28 @@ impl<'a> Ledger<'a> {
             }
             ("moved", _) => {
                 self.open.clear();
+                self.permissions.clear();
                 Ok(())
             }
-            ("proposed", Some(id)) => {
+            ("carried", Some(id)) if !matches!(header.carried, Some((_, ProposalStatus::Pending))) => {
+                self.claimed_before.insert(id);
+                ensure(self.known.insert(id, None).is_none(), Code::OutOfOrder, "this proposal was made before")
+            }
+            ("permitted", Some(id)) => {
+                let open = self.still_open(id)?;
+                open.is_named_by(header)?;
+                let permission =
+                    Permission { permitted: header, proposed: open.proposed, left: header.uses.unwrap_or(0) };
+                self.permissions.insert(id, permission);
+                Ok(())
+            }
+            ("covered", Some(id)) => self.cover(id, header),
+            ("revoked", _) => {
+                self.permissions.retain(|id, _| Some(*id) != header.permission.as_ref());
+                Ok(())
+            }
+            ("finished" | "resolved", Some(id)) if self.claimed_before.contains(id) => Ok(()),
+            ("proposed" | "carried", Some(id)) => {
                 self.open.insert(id, Open { proposed: header, revision: header, votes: Vec::new(), granted: None });
                 ensure(self.known.insert(id, None).is_none(), Code::OutOfOrder, "this proposal was made before")
             }
@@ -99,6 +133,22 @@ impl<'a> Ledger<'a> {
             .ok_or((Code::OutOfOrder, "the proposal is not open: it is unknown, ended or already claimed"))
     }
 
+    /// Its limits on arguments are in bodies, so it is replay that holds a call to them.
+    fn cover(&mut self, id: &ProposalId, header: &Header) -> Checked {
+        let permission = header.permission.as_ref().and_then(|id| self.permissions.get_mut(id));
+        let permission = permission.ok_or((Code::NotEnoughApprovals, "no standing permission is in force for it"))?;
+        let left = permission.left.checked_sub(1);
+        permission.left = left.ok_or((Code::NotEnoughApprovals, "its standing permission was used up"))?;
+        let Permission { permitted, proposed, .. } = *permission;
+        ensure(Some(header.at) < permitted.until, Code::Expired, "its standing permission had run out")?;
+        let open = self.still_open(id)?;
+        open.is_named_by(header)?;
+        let is_alike = proposed.tool == open.proposed.tool && caller(proposed) == caller(open.proposed);
+        ensure(is_alike, Code::NotEnoughApprovals, "its standing permission is for another tool or caller")?;
+        open.votes = vec![permitted];
+        Ok(())
+    }
+
     fn claim(&mut self, id: &'a ProposalId, header: &Header) -> Checked {
         let open = self.still_open(id)?;
         open.is_named_by(header)?;
@@ -111,7 +161,7 @@ impl<'a> Ledger<'a> {
             at: header.at,
             proposal: id.clone(),
             tool: open.proposed.tool.clone().unwrap_or_default(),
-            caller: open.proposed.actor.clone(),
+            caller: caller(open.proposed).clone(),
             approvers: open.votes.iter().map(|vote| vote.actor.clone()).collect(),
             outcome: None,
         };

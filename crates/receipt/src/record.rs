@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use countersign_kernel::{
-    Actor, ActorKind, Case, CaseId, Cause, Digest, Event, OutcomeStatus, Playbook, Proof, ProposalId, Time,
-    json::abridge, offered,
+    Actor, ActorKind, Case, CaseId, Cause, Digest, Event, OutcomeStatus, Playbook, Proof, ProposalId, ProposalStatus,
+    Time, json::abridge, offered,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,18 @@ pub struct Header {
     /// On `erased`: the records whose bodies are gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub erases: Vec<u64>,
+    /// On `covered` and `revoked`: the standing permission, named by the proposal on which it was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub permission: Option<ProposalId>,
+    /// On `permitted`: how many calls it covers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uses: Option<u32>,
+    /// On `carried`: whose proposal it is, and its status as it arrives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried: Option<(String, ProposalStatus)>,
+    /// On `rolled` the next case, and on `followed` the one before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_case: Option<CaseId>,
     /// The hash of the body, which holds a salt.
     pub body: Digest,
 }
@@ -105,6 +117,10 @@ impl Header {
             outcome: None,
             surface: surface(playbook, case, actor, &body.event).map(|names| abridge(&json!(names), SURFACE_BYTES)),
             erases: Vec::new(),
+            permission: None,
+            uses: None,
+            carried: None,
+            other_case: None,
             body: "".into(),
         };
         match &body.event {
@@ -126,6 +142,23 @@ impl Header {
             }
             Event::Granted { digest, until, .. } => {
                 (header.digest, header.until) = (Some(digest.clone()), Some(*until))
+            }
+            Event::Permitted { digest, permission } => {
+                (header.digest, header.roles) = (Some(digest.clone()), permission.vote.roles.clone());
+                (header.uses, header.until) = (Some(permission.left), Some(permission.until));
+            }
+            Event::Covered { digest, permission, .. } => {
+                (header.digest, header.permission) = (Some(digest.clone()), Some(permission.clone()))
+            }
+            Event::Revoked { permission } => header.permission = Some(permission.clone()),
+            Event::Rolled { next, .. } => header.other_case = Some(next.clone()),
+            Event::Followed { from, head, .. } => {
+                (header.other_case, header.digest) = (Some(from.clone()), Some(head.clone()))
+            }
+            Event::Carried { proposal } => {
+                (header.tool, header.seats) = (Some(proposal.tool.clone()), proposal.seats.clone());
+                (header.digest, header.until) = (Some(proposal.terms.digest.clone()), Some(proposal.terms.decide_by));
+                header.carried = Some((proposal.by.name.clone(), proposal.status));
             }
             Event::Claimed { digest, .. } => header.digest = Some(digest.clone()),
             Event::Finished { outcome, .. } | Event::Late { outcome, .. } => header.outcome = Some(outcome.status),

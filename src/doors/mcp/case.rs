@@ -20,7 +20,7 @@ pub(super) async fn instructions(visit: &Visit, id: &CaseId) -> Result<String, G
 }
 
 pub(super) async fn surface_of(visit: &Visit, id: &CaseId) -> Result<Surface, GateError> {
-    let held = visit.gate.case(&visit.actor, id).await?;
+    let held = visit.gate.current(&visit.actor, id).await?;
     Ok(surface(&held.playbook, &held.case, &visit.actor, held.now()))
 }
 
@@ -50,11 +50,13 @@ pub(super) async fn call(
 }
 
 /// A refusal from outside any case is still an answer. A failure of the gate is an error.
-pub(super) fn refused(error: GateError) -> mcp::Response {
+pub(super) fn refusal_of(error: GateError) -> Result<Value, mcp::Fault> {
     let GateError::Refused(Refusal { message, code, hint, alternatives }) = error else { return Err(error.into()) };
-    let answer =
-        json!({ "message": message, "status": "refused", "code": code, "hint": hint, "alternatives": alternatives });
-    Ok(result(&answer, true))
+    Ok(json!({ "message": message, "status": "refused", "code": code, "hint": hint, "alternatives": alternatives }))
+}
+
+pub(super) fn refused(error: GateError) -> mcp::Response {
+    refusal_of(error).map(|answer| result(&answer, true))
 }
 
 pub(super) fn result(answer: &impl Serialize, is_error: bool) -> String {

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::{
     Endpoint, Visit, case, reply,
     request::{Request, takes_a_stream},
+    server,
 };
 use crate::{
     doors::error::ApiError,
@@ -23,7 +24,11 @@ use crate::{
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 /// Each list that can change: its key in a modern client's filter, and its notification.
-const LISTS: [(&str, &str); 1] = [("toolsListChanged", mcp::TOOLS_CHANGED)];
+const LISTS: [(&str, &str); 3] = [
+    ("toolsListChanged", mcp::TOOLS_CHANGED),
+    ("resourcesListChanged", mcp::RESOURCES_CHANGED),
+    ("promptsListChanged", mcp::PROMPTS_CHANGED),
+];
 
 /// For each of [`LISTS`], something that differs whenever the list does.
 type Marks = [Vec<String>; LISTS.len()];
@@ -31,14 +36,18 @@ type Marks = [Vec<String>; LISTS.len()];
 async fn marks(visit: &Visit) -> Result<Marks, GateError> {
     Ok(match &visit.endpoint {
         Endpoint::Fixed => Marks::default(),
-        Endpoint::Case(id) => [case::surface_of(visit, id).await?.tools.into_iter().map(|tool| tool.name).collect()],
+        Endpoint::Case(id) => {
+            let tools = case::surface_of(visit, id).await?.tools;
+            [tools.into_iter().map(|tool| tool.name).collect(), Vec::new(), Vec::new()]
+        }
+        Endpoint::Server(name) => server::marks(visit, name).await?,
     })
 }
 
 /// The notification of each change from now on, until the gate stops or the caller loses access.
 async fn changes(visit: Visit) -> Result<impl Stream<Item = &'static str> + Send + 'static, GateError> {
     let watch = match &visit.endpoint {
-        Endpoint::Fixed => None,
+        Endpoint::Fixed | Endpoint::Server(_) => None,
         Endpoint::Case(id) => Some(visit.gate.watch(id)),
     };
     let (last, stopping) = (marks(&visit).await?, visit.gate.stopping.clone());
@@ -70,7 +79,11 @@ pub(super) async fn legacy(visit: Visit, headers: HeaderMap) -> Result<Response,
 /// `subscriptions/listen`.
 pub(super) async fn modern(visit: Visit, request: &Request<'_>) -> Result<Response, ApiError> {
     let filter: Members = request.params.get("notifications").unwrap_or_default();
-    let is_wanted = |(key, _): &(&str, &str)| visit.endpoint != Endpoint::Fixed && filter.get(key) == Some(true);
+    let is_offered = |key: &str| match key.trim_end_matches("ListChanged") {
+        "tools" => visit.endpoint != Endpoint::Fixed,
+        list => visit.passing(&format!("{list}/list")).is_some(),
+    };
+    let is_wanted = |(key, _): &(&str, &str)| is_offered(key) && filter.get(key) == Some(true);
     let wanted: Vec<_> = LISTS.into_iter().filter(is_wanted).collect();
     let accepted = wanted.iter().map(|(key, _)| (*key, json!(true))).collect::<serde_json::Value>().to_string();
     let meta = mcp::object([(era::SUBSCRIPTION_KEY, request.id)]);

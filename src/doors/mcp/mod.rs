@@ -8,7 +8,10 @@ mod fixed;
 mod listen;
 mod reply;
 mod request;
+mod server;
 mod waiting;
+
+use std::sync::Arc;
 
 use axum::{
     Router,
@@ -24,6 +27,7 @@ use self::request::{Incoming, Request};
 use super::{auth::Caller, body::Text, error::ApiError};
 use crate::{
     gate::{Gate, GateError},
+    guard::{Server, playbook},
     mcp::{
         self, Fault,
         era::{self, Era},
@@ -37,6 +41,8 @@ enum Endpoint {
     Fixed,
     /// `/mcp/cases/ID`
     Case(CaseId),
+    /// `/mcp/servers/NAME`
+    Server(String),
 }
 
 /// One caller at one endpoint.
@@ -62,6 +68,7 @@ pub(super) fn router() -> Router<Gate> {
         .route("/mcp", at(|_| Endpoint::Fixed))
         .route("/mcp/", at(|_| Endpoint::Fixed))
         .route("/mcp/cases/{case}", at(|id| Endpoint::Case(id.into())))
+        .route("/mcp/servers/{server}", at(Endpoint::Server))
 }
 
 async fn post(visit: Visit, headers: HeaderMap, body: String) -> Result<Response, ApiError> {
@@ -83,11 +90,14 @@ async fn post(visit: Visit, headers: HeaderMap, body: String) -> Result<Response
         ("ping", Era::Legacy) => Ok("{}".to_owned()),
         ("subscriptions/listen", Era::Modern) => return listen::modern(visit, &request).await,
         ("tools/list", _) => visit.list().await,
-        ("tools/call", _) => match request.tool_call() {
+        ("tools/call", _) => match visit.tool_call(&request) {
             Ok((name, args)) => return Ok(visit.call(&request, name, args).await),
             Err(fault) => Err(fault),
         },
-        (method, _) => Err(no_such_method(method)),
+        (method, _) => match visit.passing(method) {
+            Some(server) => return Ok(visit.pass(&request, server).await),
+            None => Err(no_such_method(method)),
+        },
     };
     Ok(reply::at_once(&request, response))
 }
@@ -98,6 +108,7 @@ impl Visit {
         let (capabilities, instructions) = match &self.endpoint {
             Endpoint::Fixed => (json!({ "tools": {} }), fixed::INSTRUCTIONS.to_owned()),
             Endpoint::Case(id) => (json!({ "tools": { "listChanged": true } }), case::instructions(self, id).await?),
+            Endpoint::Server(name) => Box::pin(server::introduce(self, name)).await?,
         };
         let (mut result, server) = (countersign_kernel::Object::new(), era::implementation());
         if request.era == Era::Modern {
@@ -117,18 +128,44 @@ impl Visit {
         match &self.endpoint {
             Endpoint::Fixed => Ok(fixed::list()),
             Endpoint::Case(id) => Ok(case::list(self, id).await?),
+            Endpoint::Server(name) => Ok(Box::pin(server::list(self, name)).await?),
         }
     }
 
-    async fn call(self, request: &Request<'_>, name: String, args: Result<Value, Refusal>) -> Response {
-        let (call, notes) = waiting::Call::begin(&self, request);
+    /// The tool's name and its arguments, or why the gate will not take them.
+    fn tool_call(&self, request: &Request<'_>) -> Result<(String, Result<Value, Refusal>), Fault> {
+        let tool = request.params.get::<String>("name");
+        let tool = tool.ok_or_else(|| Fault::new(mcp::INVALID_PARAMS, "A call needs the tool's `name`."))?;
+        let args = request::arguments(request.params.raw("arguments").unwrap_or("{}"));
+        if let (Endpoint::Server(name), Ok(args)) = (&self.endpoint, &args) {
+            server::check_mirrors(self, name, request, &tool, args)?;
+        }
+        Ok((tool, args))
+    }
+
+    async fn call(self, request: &Request<'_>, tool: String, args: Result<Value, Refusal>) -> Response {
+        let params = matches!(self.endpoint, Endpoint::Server(_)).then(|| server::params(request));
+        let (call, notes) = waiting::Call::begin(&self, request, params);
         let work = async move {
             match &self.endpoint {
-                Endpoint::Fixed => fixed::call(&self, &call, &name, args).await,
-                Endpoint::Case(id) => case::call(&self, &call, id, &name, args).await,
+                Endpoint::Fixed => Box::pin(fixed::call(&self, &call, &tool, args)).await,
+                Endpoint::Case(id) => Box::pin(case::call(&self, &call, id, &tool, args)).await,
+                Endpoint::Server(name) => server::call(&self, &call, name, &tool, args).await,
             }
         };
         reply::in_time(request, notes, work).await
+    }
+
+    /// This endpoint's server, if its configuration lets the method through.
+    fn passing(&self, method: &str) -> Option<Arc<Server>> {
+        let Endpoint::Server(name) = &self.endpoint else { return None };
+        self.gate.guard.server(name).filter(|server| playbook::methods(&server.settings).any(|other| other == method))
+    }
+
+    async fn pass(self, request: &Request<'_>, server: Arc<Server>) -> Response {
+        let (call, notes) = waiting::Call::begin(&self, request, Some(server::params(request)));
+        let method = request.method.clone();
+        reply::in_time(request, notes, async move { server::method(&self, &call, &server, &method).await }).await
     }
 }
 

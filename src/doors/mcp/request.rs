@@ -86,6 +86,13 @@ pub(super) fn read<'a>(headers: &'a HeaderMap, body: &'a str) -> Result<Incoming
     Ok(Incoming::Request(request))
 }
 
+pub(super) fn arguments(text: &str) -> Result<Value, Refusal> {
+    json::parse(text).map_err(|error| {
+        let message = format!("The arguments cannot be read: {error}.");
+        Refusal::new(INVALID_ARGUMENTS, message, "Correct them and send the call again.")
+    })
+}
+
 impl Request<'_> {
     pub fn session(&self) -> &str {
         session(self.headers)
@@ -93,17 +100,6 @@ impl Request<'_> {
 
     pub fn progress_token(&self) -> Option<&str> {
         self.meta.raw("progressToken").filter(|token| is_id(token))
-    }
-
-    /// The tool's name and its arguments, or why the gate will not take them.
-    pub fn tool_call(&self) -> Result<(String, Result<Value, Refusal>), Fault> {
-        let name = self.params.get("name");
-        let name = name.ok_or_else(|| Fault::new(mcp::INVALID_PARAMS, "A call needs the tool's `name`."))?;
-        let args = json::parse(self.params.raw("arguments").unwrap_or("{}")).map_err(|error| {
-            let message = format!("The arguments cannot be read: {error}.");
-            Refusal::new(INVALID_ARGUMENTS, message, "Correct them and send the call again.")
-        });
-        Ok((name, args))
     }
 
     fn check_modern(&self) -> Result<(), Fault> {

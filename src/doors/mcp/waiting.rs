@@ -6,19 +6,18 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, LazyLock},
+    sync::{Arc, LazyLock, atomic::Ordering},
     time::Duration,
 };
 
 use countersign_kernel::{CaseId, Command, ProposalId};
 use parking_lot::Mutex;
-use serde_json::json;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 
 use super::{Endpoint, Visit, request::Request};
 use crate::{
     gate::{Answered, GateError, Submission, Submitted},
-    mcp::{self, Members},
+    mcp::{Line, Members, Params, era::Era},
 };
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
@@ -28,18 +27,11 @@ const FIRST_PROGRESS: Duration = Duration::from_millis(100);
 const NOTES: usize = 256;
 const TIME_OUTS: [&str; 5] = ["timeout", "timed out", "time out", "time-out", "deadline"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cancelled {
-    GaveUp,
-    Withdrew,
-}
-
 /// The caller, the endpoint, the session and the request's id.
 type Key = (String, Endpoint, String, String);
-type Signal = Arc<watch::Sender<Option<Cancelled>>>;
 
 /// The calls that this process is answering. A cancellation that reaches another replica finds nothing.
-static UNDER_WAY: LazyLock<Mutex<HashMap<Key, Signal>>> = LazyLock::new(Mutex::default);
+static UNDER_WAY: LazyLock<Mutex<HashMap<Key, Arc<Line>>>> = LazyLock::new(Mutex::default);
 
 fn key(visit: &Visit, session: &str, id: &str) -> Key {
     (visit.actor.name.clone(), visit.endpoint.clone(), session.to_owned(), id.to_owned())
@@ -47,30 +39,25 @@ fn key(visit: &Visit, session: &str, id: &str) -> Key {
 
 pub(super) fn cancel(visit: &Visit, session: &str, params: &Members<'_>) {
     let reason = params.get::<String>("reason").unwrap_or_default().to_lowercase();
-    let how =
-        if TIME_OUTS.iter().any(|words| reason.contains(words)) { Cancelled::GaveUp } else { Cancelled::Withdrew };
-    if let Some(signal) = params.raw("requestId").and_then(|id| UNDER_WAY.lock().remove(&key(visit, session, id))) {
-        signal.send_replace(Some(how));
+    if let Some(line) = params.raw("requestId").and_then(|id| UNDER_WAY.lock().remove(&key(visit, session, id))) {
+        line.withdrawn.store(!TIME_OUTS.iter().any(|words| reason.contains(words)), Ordering::SeqCst);
+        line.cancelled.cancel();
     }
 }
 
 pub(super) struct Call {
     key: Key,
-    signal: Signal,
-    progress: Option<(String, mpsc::Sender<String>)>,
+    era: Era,
+    pub line: Arc<Line>,
 }
 
 impl Call {
     /// Also gives the notifications that go to the client before the result.
-    pub fn begin(visit: &Visit, request: &Request<'_>) -> (Self, mpsc::Receiver<String>) {
-        let (key, signal) = (key(visit, request.session(), request.id), Signal::default());
-        UNDER_WAY.lock().insert(key.clone(), Arc::clone(&signal));
-        let (sender, notes) = mpsc::channel(NOTES);
-        (Self { key, signal, progress: request.progress_token().map(|token| (token.to_owned(), sender)) }, notes)
-    }
-
-    async fn cancelled(&self) -> Option<Cancelled> {
-        *self.signal.subscribe().wait_for(Option::is_some).await.ok()?
+    pub fn begin(visit: &Visit, request: &Request<'_>, params: Option<Params>) -> (Self, mpsc::Receiver<String>) {
+        let (key, (sender, notes)) = (key(visit, request.session(), request.id), mpsc::channel(NOTES));
+        let line = Arc::new(Line::new(params, request.progress_token().map(|token| (token.to_owned(), sender))));
+        UNDER_WAY.lock().insert(key.clone(), Arc::clone(&line));
+        (Self { key, era: request.era, line }, notes)
     }
 
     /// Waits for the answer to what was submitted. `None` means that the client cancelled.
@@ -90,30 +77,23 @@ impl Call {
         let Some(proposal) = proposal else { return Some(answer.await) };
         tokio::select! {
             biased;
-            how = self.cancelled() => {
-                if how == Some(Cancelled::Withdrew) {
+            () = self.line.cancelled.cancelled() => {
+                if self.line.withdrawn.load(Ordering::SeqCst) {
                     // This is refused if the proposal has been claimed by now, and its result then stays to be collected.
                     let _ = gate.submit(Submission::new(actor, case, Command::Cancel { proposal })).await;
                 }
                 None
             }
             answered = answer => Some(answered),
-            () = self.report(&gate.url, &proposal) => None,
+            () = self.report(&gate.url, &proposal), if self.line.wants_progress() => None,
         }
     }
 
     /// Never ends.
     async fn report(&self, base: &str, proposal: &ProposalId) {
-        let Some((token, notes)) = &self.progress else { return std::future::pending().await };
-        let message = json!(format!("Waiting for the proposal at {base}/approve/{proposal}")).to_string();
         tokio::time::sleep(FIRST_PROGRESS).await;
-        for step in 1_u64.. {
-            let params = mcp::object([
-                ("progressToken", token.as_str()),
-                ("progress", &step.to_string()),
-                ("message", &message),
-            ]);
-            let _ = notes.try_send(mcp::notification(mcp::PROGRESS, &params));
+        loop {
+            self.line.say(&format!("Waiting for the proposal at {base}/approve/{proposal}"));
             tokio::time::sleep(PROGRESS_EVERY).await;
         }
     }
@@ -121,8 +101,12 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
+        // In the modern era a client cancels by closing its stream. That stops an allowed call, and voids nothing.
+        if self.era == Era::Modern {
+            self.line.cancelled.cancel();
+        }
         let mut under_way = UNDER_WAY.lock();
-        if under_way.get(&self.key).is_some_and(|signal| Arc::ptr_eq(signal, &self.signal)) {
+        if under_way.get(&self.key).is_some_and(|line| Arc::ptr_eq(line, &self.line)) {
             under_way.remove(&self.key);
         }
     }

@@ -142,7 +142,7 @@ impl<'a> Decider<'a> {
             terms: terms.clone(),
         };
         if tool.approve.is_some() {
-            return Ok(Decision::Record(vec![proposed]));
+            return Ok(Decision::Record([proposed].into_iter().chain(self.covered(tool, &id, &terms)).collect()));
         }
         // A write to the gate's own data needs nobody's approval, and is claimed before it runs like any other.
         self.start(tool, &id, &terms, scope, vec![proposed])

@@ -6,7 +6,9 @@
 mod call;
 mod claim;
 mod erase;
+mod permit;
 mod review;
+mod roll;
 
 use serde_json::Value;
 
@@ -98,6 +100,10 @@ impl<'a> Decider<'a> {
             Command::Approve { proposal, digest } => self.approve(self.proposal(proposal)?, digest),
             Command::Edit { proposal, digest, args } => self.edit(self.proposal(proposal)?, digest, args),
             Command::Reject { proposal, reason } => self.reject(self.proposal(proposal)?, reason),
+            Command::Permit { proposal, digest, limits, uses, lasts } => {
+                self.permit(self.proposal(proposal)?, digest, limits, *uses, *lasts)
+            }
+            Command::Revoke { permission } => self.revoke(permission),
             Command::Cancel { proposal } => self.cancel(self.proposal(proposal)?),
             Command::Resolve { proposal, outcome, note } => self.resolve(self.proposal(proposal)?, *outcome, note),
             Command::Deliver { proposal } => record(self.deliver(self.proposal(proposal)?)),
@@ -111,6 +117,9 @@ impl<'a> Decider<'a> {
             Command::Finish { proposal, outcome } => self.finish(self.proposal(proposal)?, outcome),
             Command::Tick => record(self.tick()),
             Command::Void { proposals, why } => record(self.void(why, |proposal| proposals.contains(&proposal.id))),
+            Command::Roll { next, carried } => self.roll(next, carried),
+            Command::Follow { from, head, done } => self.follow_on(from, head, done),
+            Command::Carry { proposal } => self.carry(proposal),
             Command::Rebind { bindings } => record(self.rebind(bindings)),
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How long a grant that runs on approval may wait for its claim, as after a crash.
-const GRANT_LIFE: Period = Period::seconds(60);
+pub(super) const GRANT_LIFE: Period = Period::seconds(60);
 const MAX_REASON_CHARS: usize = 4000;
 
 impl<'a> Decider<'a> {
@@ -122,7 +122,7 @@ impl<'a> Decider<'a> {
     }
 
     /// The actor is a person who could fill one of the proposal's seats.
-    fn seated(self, proposal: &Proposal, verb: &str) -> Result<(), Refusal> {
+    pub(super) fn seated(self, proposal: &Proposal, verb: &str) -> Result<(), Refusal> {
         if !self.actor.is_person() {
             let message = format!("An agent cannot {verb} a proposal.");
             return Err(Refusal::new(NOT_ALLOWED, message, "A person must do that. Give them the proposal's `url`."));
@@ -137,7 +137,7 @@ impl<'a> Decider<'a> {
     }
 
     /// A deadline counts from the moment it passes, whether or not a tick has recorded that yet.
-    fn undecided(self, proposal: &Proposal, may_change: bool) -> Result<(), Refusal> {
+    pub(super) fn undecided(self, proposal: &Proposal, may_change: bool) -> Result<(), Refusal> {
         match proposal.status {
             status if status.is_open() && proposal.is_overdue(self.now) => Err(already(ProposalStatus::Expired)),
             status if !may_change => Err(already(status)),

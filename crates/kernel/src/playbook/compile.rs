@@ -237,6 +237,11 @@ fn approve(spec: &ApproveSpec, tool: &ToolSpec) -> Result<Approve, Problem> {
     if !(1..=MAX_SEATS).contains(&spec.by.0.len()) {
         return Err(Problem::at(&["approve", "by"], format!("`by` takes 1 to {MAX_SEATS} roles")));
     }
+    if spec.standing == Some(true) && (spec.by.0.len() > 1 || spec.hold.is_some() || !spec.fills.is_empty()) {
+        let message =
+            "a standing permission is one person's, so it cannot go with several approvers, `hold` or `fills`";
+        return Err(Problem::at(&["approve", "standing"], message));
+    }
     if let Some(name) = spec.fills.keys().find(|name| tool.args.contains_key(*name)) {
         return Err(Problem::at(
             &["approve", "fills", name],
@@ -248,6 +253,7 @@ fn approve(spec: &ApproveSpec, tool: &ToolSpec) -> Result<Approve, Problem> {
         seats: spec.by.0.clone(),
         within: spec.within.unwrap_or(TIME_TO_DECIDE),
         hold: spec.hold,
+        standing: spec.standing == Some(true),
         fills: spec.fills.iter().map(|(name, schema)| (name.clone(), is_required(schema))).collect(),
         form: form.map_err(|problem| problem.under(&["approve", "fills"]))?,
     })

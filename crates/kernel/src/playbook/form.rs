@@ -68,6 +68,9 @@ impl Form {
     /// The arguments in canonical form, with defaults filled in.
     pub fn accept(&self, args: &Value) -> Result<Value, Refusal> {
         let Value::Object(given) = args else { return Err(self.refuse("they must be a JSON object")) };
+        if let Some((name, known)) = self.look_alike(given) {
+            return Err(self.refuse(&format!("there is no argument `{}` (did you mean `{known}`?)", cut(name, 60))));
+        }
         let mut filled = self.defaults.clone();
         filled.extend(given.clone());
         let mut filled = Value::Object(filled);
@@ -75,6 +78,15 @@ impl Form {
         let causes: Vec<String> =
             self.validator.iter_errors(&filled).take(3).map(|error| self.describe(&error)).collect();
         if causes.is_empty() { Ok(filled) } else { Err(self.refuse(&causes.join("; "))) }
+    }
+
+    /// An undeclared argument that differs from a declared one only in case. Some parsers would take it for that one,
+    /// and so read a value that no rule has seen.
+    fn look_alike<'a>(&'a self, given: &'a Object) -> Option<(&'a str, &'a str)> {
+        let declared = self.schema.get("properties")?.as_object()?;
+        let fold = |name: &'a str| name.chars().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+        let mut undeclared = given.keys().filter(|name| !declared.contains_key(*name));
+        undeclared.find_map(|name| Some((name.as_str(), self.names().find(|known| fold(known).eq(fold(name)))?)))
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

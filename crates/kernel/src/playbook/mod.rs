@@ -78,6 +78,7 @@ pub struct Approve {
     pub seats: Vec<String>,
     pub within: Period,
     pub hold: Option<Period>,
+    pub standing: bool,
     /// The arguments that only a person sets, each with whether approval must wait for it.
     pub fills: Vec<(String, bool)>,
     /// The tool's own form widened by `fills`, where there are any.

@@ -180,6 +180,9 @@ pub struct ApproveSpec {
     /// A JSON Schema for each argument that only the person sets, by an edit, before approving.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub fills: IndexMap<String, Value>,
+    /// Let an approver give a standing permission for like calls. The default is `false`, and on a guarded server `true`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

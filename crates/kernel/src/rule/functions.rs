@@ -34,7 +34,7 @@ fn resolve(path: &str) -> Option<(bool, Vec<&str>)> {
 /// Whether `path` is `folder` or lies under it, by their text alone: a symbolic link can still lead elsewhere.
 ///
 /// A backslash separates names on Windows and is part of a name elsewhere, so both readings must agree.
-fn inside(path: Arc<String>, folder: Arc<String>) -> bool {
+pub(crate) fn inside(path: Arc<String>, folder: Arc<String>) -> bool {
     let under = |path: &str, folder: &str| {
         resolve(path)
             .zip(resolve(folder))

@@ -15,6 +15,7 @@ use cel::{Context, Env, IdedExpr};
 use serde_json::Value;
 
 pub(crate) use convert::{from_json, from_object, map_of, timestamp};
+pub(crate) use functions::inside;
 pub(crate) use names::Names;
 
 use crate::yaml::Problem;

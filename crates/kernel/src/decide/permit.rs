@@ -1,0 +1,104 @@
+//! Standing permissions. One stands in for a person's approval and for nothing else: each call that it covers is a
+//! proposal of its own, which meets the rules, is claimed and is recorded.
+
+use super::{
+    Decider, Decision, Step,
+    review::{GRANT_LIFE, current},
+};
+use crate::{
+    Digest, Event, Limit, Limits, Period, Permission, Proposal, ProposalId, ProposalStatus, Refusal, Terms, Vote,
+    playbook::Tool,
+    refusal::{CANCELLED, INVALID_ARGUMENTS, NOT_ALLOWED},
+};
+
+const MAX_USES: u32 = 1000;
+const LONGEST: Period = Period::seconds(8 * 3600);
+const MAX_PERMISSIONS: usize = 100;
+
+impl<'a> Decider<'a> {
+    /// The proposal on whose card it is given is its first use. An argument with no limit must stay as it is there.
+    pub(super) fn permit(
+        self,
+        proposal: &Proposal,
+        digest: &Digest,
+        limits: &Limits,
+        uses: u32,
+        lasts: Period,
+    ) -> Step {
+        self.seated(proposal, "permit")?;
+        self.proved()?;
+        current(proposal, digest)?;
+        self.undecided(proposal, proposal.status == ProposalStatus::Pending)?;
+        if !self.tool(&proposal.tool)?.approve.as_ref().is_some_and(|approve| approve.standing) {
+            let message = format!("`{}` takes no standing permission.", proposal.tool);
+            return Err(Refusal::new(NOT_ALLOWED, message, "Approve each call by itself.").into());
+        }
+        if !(1..=MAX_USES).contains(&uses) || lasts.millis() > LONGEST.millis() {
+            let message = format!("A standing permission covers 1 to {MAX_USES} calls, for at most {LONGEST}.");
+            return Err(
+                Refusal::new(INVALID_ARGUMENTS, message, "For more, set the tool to `allow` with rules.").into()
+            );
+        }
+        if self.case.permissions(self.now).count() >= MAX_PERMISSIONS {
+            let message = format!("This case has {MAX_PERMISSIONS} standing permissions already.");
+            return Err(Refusal::new(NOT_ALLOWED, message, "Revoke one first.").into());
+        }
+        let args = proposal.terms.args.as_object().into_iter().flatten();
+        let as_they_are = args.map(|(name, value)| (name.clone(), Limit::Equals(value.clone())));
+        let permission = Permission {
+            id: proposal.id.clone(),
+            tool: proposal.tool.clone(),
+            caller: proposal.by.name.clone(),
+            vote: Vote { person: self.actor.name.clone(), roles: self.actor.roles.clone(), proof: self.actor.proof },
+            limits: as_they_are.chain(limits.clone()).collect(),
+            left: uses,
+            until: self.now + lasts,
+        };
+        if let Some(name) = permission.exceeded_by(&proposal.terms.args) {
+            let message = format!("This call's own `{}` is outside those limits.", crate::json::cut(name, 80));
+            return Err(Refusal::new(INVALID_ARGUMENTS, message, "Widen the limit, or edit the call first.").into());
+        }
+        let first_use = self.cover(&permission, &proposal.id, digest);
+        let permitted = Event::Permitted { digest: digest.clone(), permission: Box::new(permission) };
+        Ok(Decision::Record([permitted].into_iter().chain(first_use).collect()))
+    }
+
+    /// Any person who can read the case may take authority away.
+    pub(super) fn revoke(self, id: &ProposalId) -> Step {
+        if !(self.actor.is_gate() || (self.actor.is_person() && self.actor.may_read())) {
+            return Err(Refusal::new(NOT_ALLOWED, "Only a person can revoke a permission.", "Ask one.").into());
+        }
+        if !self.case.permissions(self.now).any(|permission| permission.id == *id) {
+            return Err(Refusal::not_found("standing permission", id).into());
+        }
+        let message = format!("{} revoked the permission that covered it.", self.actor.name);
+        let why = Refusal::new(CANCELLED, message, "Propose it again if it is still needed.");
+        let voided = self.void(&why, |proposal| proposal.permission.as_ref() == Some(id));
+        Ok(Decision::Record([vec![Event::Revoked { permission: id.clone() }], voided].concat()))
+    }
+
+    /// The grant of a new proposal, if a permission covers it.
+    pub(super) fn covered(self, tool: &Tool, id: &ProposalId, terms: &Terms) -> Vec<Event> {
+        let fitting = self.case.permissions(self.now).filter(|permission| {
+            permission.tool == tool.name
+                && permission.caller == self.actor.name
+                && permission.exceeded_by(&terms.args).is_none()
+        });
+        let soonest = fitting.min_by_key(|permission| permission.until);
+        soonest.map(|permission| self.cover(permission, id, &terms.digest).into()).unwrap_or_default()
+    }
+
+    fn cover(self, permission: &Permission, id: &ProposalId, digest: &Digest) -> [Event; 2] {
+        let (proposal, digest, vote) = (id.clone(), digest.clone(), permission.vote.clone());
+        let until = permission.until.min(self.now + GRANT_LIFE);
+        [
+            Event::Covered {
+                proposal: proposal.clone(),
+                digest: digest.clone(),
+                permission: permission.id.clone(),
+                vote,
+            },
+            Event::Granted { proposal, digest, until, held: false },
+        ]
+    }
+}

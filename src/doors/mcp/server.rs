@@ -1,0 +1,253 @@
+//! `/mcp/servers/NAME`: a guarded server's tools under their own names. What the server answers passes unchanged, and
+//! whenever the gate answers in its place the result is an error that says so.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, atomic::Ordering},
+};
+
+use countersign_kernel::{
+    Answer, AnswerStatus, Digest, Object, ProposalStatus, Refusal, json::cut, refusal::TOOL_NOT_AVAILABLE, surface,
+};
+use serde_json::{Value, json};
+
+use super::{Visit, case::HOW_CALLS_WAIT, request::Request, waiting::Call};
+use crate::{
+    gate::{Answered, GateError, Submission, Submitted},
+    guard::{self, Offer, Server, playbook},
+    mcp::{self, Fault, Members, Params, era::Era},
+};
+
+/// Parameters that ask for what the gate does not offer, or that it writes itself.
+const NOT_PASSED: [&str; 6] = ["_META", "TASK", "INPUTRESPONSES", "REQUESTSTATE", "NAME", "ARGUMENTS"];
+
+pub(super) fn find(visit: &Visit, name: &str) -> Result<Arc<Server>, GateError> {
+    let guard = &visit.gate.guard;
+    Ok(guard.server(name).ok_or_else(|| Refusal {
+        hint: "Use a name from `servers:` in the gate's configuration.".to_owned(),
+        alternatives: guard.servers().iter().map(|server| json!(server.settings.name)).collect(),
+        ..Refusal::not_found("server", name)
+    })?)
+}
+
+/// The offer once the server has started. One that is down still has its last, so that a result can be collected.
+async fn offer(visit: &Visit, server: &Server) -> Result<Arc<Offer>, GateError> {
+    let ready = server.ready().await;
+    let offer = server.offer(&visit.gate.store).await?;
+    Ok(offer.ok_or_else(|| ready.err().unwrap_or_else(|| server.unavailable("it has listed no tools")))?)
+}
+
+/// The endpoint's capabilities and instructions.
+pub(super) async fn introduce(visit: &Visit, name: &str) -> Result<(Value, String), GateError> {
+    let server = find(visit, name)?;
+    crate::gate::may_read(&visit.actor)?;
+    // A client that connects to a server that is down hears why when it lists, and is told when it is back.
+    let _ = server.ready().await;
+    let listing = server.upstream.status.borrow().listing.clone();
+    let mut capabilities = Object::from_iter([("tools".to_owned(), json!({ "listChanged": true }))]);
+    for method in playbook::methods(&server.settings) {
+        let (name, capability) = match method.split_once('/') {
+            Some((name, _)) if method != playbook::COMPLETE => (name, json!({ "listChanged": true })),
+            _ => ("completions", json!({})),
+        };
+        if listing.as_ref().is_none_or(|listing| listing.capabilities.iter().any(|other| other == name)) {
+            capabilities.insert(name.to_owned(), capability);
+        }
+    }
+    let own = listing.as_ref().and_then(|listing| listing.instructions.as_deref()).unwrap_or_default();
+    let instructions = format!("{own}\n\nCountersign guards this server. {HOW_CALLS_WAIT}");
+    Ok((capabilities.into(), instructions.trim_start().to_owned()))
+}
+
+pub(super) async fn list(visit: &Visit, name: &str) -> Result<String, GateError> {
+    let (server, Visit { gate, actor, .. }) = (find(visit, name)?, visit);
+    server.ready().await?;
+    let offer = offer(visit, &server).await?;
+    let held = gate.current(actor, &server.case(gate, actor, &offer).await?).await?;
+    let withheld = surface(&held.playbook, &held.case, actor, held.now()).withheld;
+    drop(held);
+    // A tool that is blocked for now stays listed, since many clients would never see it come back.
+    let hidden: HashSet<_> =
+        withheld.iter().filter(|tool| tool.code == TOOL_NOT_AVAILABLE).map(|tool| &tool.name).collect();
+    let listing = offer.listing.clone().unwrap_or_default();
+    let is_shown = |own: &str| offer.tools.get(own).is_some_and(|tool| !hidden.contains(&tool.name));
+    let tools: Vec<_> = listing.tools.iter().filter(|(own, _)| is_shown(own)).map(|(_, text)| text.as_str()).collect();
+    let others = listing.others.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+    Ok(mcp::object([("tools", format!("[{}]", tools.join(",")).as_str())].into_iter().chain(others)))
+}
+
+/// Something that differs whenever the tools, the resources or the prompts do.
+pub(super) async fn marks(visit: &Visit, name: &str) -> Result<[Vec<String>; 3], GateError> {
+    let server = find(visit, name)?;
+    let tools = match list(visit, name).await {
+        Err(GateError::Refused(refusal)) => refusal.code,
+        list => Digest::of("", &[&list?]).to_string(),
+    };
+    let changes = &server.upstream.changes;
+    let [resources, prompts] =
+        [("resources/list", &changes.resources), ("prompts/list", &changes.prompts)].map(|(method, count)| {
+            Vec::from_iter(visit.passing(method).map(|_| count.load(Ordering::Relaxed).to_string()))
+        });
+    Ok([vec![tools], resources, prompts])
+}
+
+/// A request's parameters as the server is to get them.
+pub(super) fn params(request: &Request<'_>) -> Params {
+    // Some parsers ignore case, and would take `Name` for the name that the gate decided on.
+    let others = request.params.iter().filter(|(key, _)| !NOT_PASSED.contains(&key.to_uppercase().as_str()));
+    let decided = ["name", "arguments"].into_iter().filter_map(|key| Some((key, request.params.raw(key)?)));
+    let is_passed = |key: &str| key != "progressToken" && !key.starts_with("io.modelcontextprotocol/");
+    let meta = request.meta.iter().filter(|(key, _)| is_passed(key));
+    Params { plain: mcp::object(others.chain(decided)), meta: meta.clone().next().map(|_| mcp::object(meta)) }
+}
+
+/// Holds a modern call to the headers that the tool's schema asks for.
+pub(super) fn check_mirrors(
+    visit: &Visit,
+    name: &str,
+    request: &Request<'_>,
+    tool: &str,
+    args: &Value,
+) -> Result<(), Fault> {
+    let offer = (request.era == Era::Modern).then(|| visit.gate.guard.server(name)?.offer_at_hand()).flatten();
+    let mirrors = offer.as_ref().and_then(|offer| offer.tools.get(tool)).map(|tool| &tool.mirrors);
+    let mut headers = mirrors.into_iter().flat_map(|mirrors| mirrors.headers(args));
+    headers.try_for_each(|(header, value)| request.check_header(header, value.as_deref()))
+}
+
+pub(super) async fn call(
+    visit: &Visit,
+    call: &Call,
+    name: &str,
+    tool: &str,
+    args: Result<Value, Refusal>,
+) -> Option<mcp::Response> {
+    let found = async {
+        let server = find(visit, name)?;
+        let offer = offer(visit, &server).await?;
+        Ok((server, offer))
+    };
+    let (server, offer) = match found.await {
+        Ok(found) => found,
+        Err(error) => return Some(refused(error)),
+    };
+    let Some(offered) = offer.tools.get(tool) else {
+        let message = format!("The server `{name}` has no tool `{}`.", cut(tool, 128));
+        return Some(Err(Fault::new(mcp::INVALID_PARAMS, message)));
+    };
+    Some(match pass(visit, call, (&server, &offer), &offered.name, args).await.transpose()? {
+        Ok(Ok(response)) => response,
+        Ok(Err(answer)) => Ok(in_its_place(&json!(answer))),
+        Err(error) => refused(error),
+    })
+}
+
+/// A request for resources, prompts or completions.
+pub(super) async fn method(visit: &Visit, call: &Call, server: &Server, method: &str) -> Option<mcp::Response> {
+    let passed = async {
+        let sent = call.line.params.as_ref().map_or("{}", |params| &params.plain);
+        let args = super::request::arguments(sent);
+        pass(visit, call, (server, &*offer(visit, server).await?), &playbook::method_name(method), args).await
+    };
+    Some(match passed.await.transpose()? {
+        Ok(Ok(response)) => response,
+        Ok(Err(answer)) => Err(Fault::with(mcp::INTERNAL_ERROR, answer.message.clone(), json!(answer))),
+        Err(error) => Err(error.into()),
+    })
+}
+
+/// The server's response, or else the gate's answer. `None` means that the client cancelled.
+async fn pass(
+    visit: &Visit,
+    call: &Call,
+    (server, offer): (&Server, &Offer),
+    tool: &str,
+    args: Result<Value, Refusal>,
+) -> Result<Option<Result<mcp::Response, Box<Answer>>>, GateError> {
+    let Visit { gate, actor, .. } = visit;
+    let case = server.case(gate, actor, offer).await?;
+    let submitted = gate.submit(Submission::call(actor, &case, tool, args?).along(&call.line)).await;
+    let submitted = match submitted {
+        Ok(Submitted::Called(_)) if call.line.cancelled.is_cancelled() => return Ok(None),
+        // An allowed call ends here, without the cost of an answer that nobody would read.
+        Ok(Submitted::Called(crate::operations::Reply { outcome, raw: Some(raw) })) => {
+            return Ok(Some(Ok(guard::calls::response(raw, outcome.is_done()))));
+        }
+        other => other,
+    };
+    if let Ok(Submitted::Proposal(proposal)) = &submitted
+        && call.line.wants_progress()
+    {
+        server.follow(proposal, &call.line);
+    }
+    let Some(mut answered) = Box::pin(call.answer(visit, &case, tool, submitted)).await.transpose()? else {
+        return Ok(None);
+    };
+    // A client of this door has no `execute`, so to be there when the grant is held is to use it.
+    if let Some(held) =
+        answered.answer.proposal.as_ref().filter(|held| held.held && held.status == ProposalStatus::Approved)
+    {
+        let args = json!({ "proposal": held.id, "digest": held.digest });
+        let execute = Submission::call(actor, &case, playbook::EXECUTE, args);
+        answered = Box::pin(gate.call(execute, gate.deployment().wait())).await?;
+    }
+    let Answered { mut answer, raw } = answered;
+    let is_done = answer.status == AnswerStatus::Of(ProposalStatus::Done);
+    let is_failed = answer.status == AnswerStatus::Of(ProposalStatus::Failed);
+    if let Some(raw) = raw.filter(|_| is_done || is_failed) {
+        return Ok(Some(Ok(with_edits(guard::calls::response(raw, is_done), &answer))));
+    }
+    if is_failed && server.upstream.status.borrow().connection().is_some_and(|connection| connection.is_err()) {
+        answer.code = Some(guard::SERVER_UNAVAILABLE.to_owned());
+    }
+    Ok(Some(Err(Box::new(answer))))
+}
+
+/// Tells the agent that what ran is not what it asked for.
+fn with_edits(response: mcp::Response, answer: &Answer) -> mcp::Response {
+    let Some(proposal) = answer.proposal.as_ref().filter(|proposal| !proposal.changes.is_empty()) else {
+        return response;
+    };
+    let brief = |value: &Value| cut(&value.to_string(), 2000);
+    let each = (proposal.changes.iter())
+        .map(|change| format!("`{}` from {} to {}", change.argument, brief(&change.from), brief(&change.to)));
+    let note = format!(
+        "Countersign: a person edited this call before it ran, changing {}.",
+        each.collect::<Vec<_>>().join("; ")
+    );
+    let replaced = |text: &str, key: &str, value: &dyn Fn(&Members<'_>) -> String| {
+        let members = Members::parse(text).unwrap_or_default();
+        let value = value(&members);
+        mcp::object([(key, value.as_str())].into_iter().chain(members.iter().filter(|(other, _)| *other != key)))
+    };
+    match response {
+        Ok(result) => Ok(replaced(&result, "content", &|result| {
+            let blocks = result.get::<Vec<&serde_json::value::RawValue>>("content").unwrap_or_default();
+            let block = json!({ "type": "text", "text": note }).to_string();
+            format!(
+                "[{}]",
+                blocks.iter().map(|block| block.get()).chain([block.as_str()]).collect::<Vec<_>>().join(",")
+            )
+        })),
+        Err(Fault(error)) => Err(Fault(replaced(&error, "message", &|error| {
+            json!(format!("{} {note}", error.get::<String>("message").unwrap_or_default())).to_string()
+        }))),
+    }
+}
+
+fn refused(error: GateError) -> mcp::Response {
+    super::case::refusal_of(error).map(|answer| in_its_place(&answer))
+}
+
+fn in_its_place(answer: &Value) -> String {
+    let part = |key: &str| answer.get(key).and_then(Value::as_str);
+    let mut text =
+        ["Countersign:"].into_iter().chain(part("message")).chain(part("hint")).collect::<Vec<_>>().join(" ");
+    if let Some(alternatives) = answer.get("alternatives").filter(|list| list.get(0).is_some()) {
+        text = format!("{text} alternatives: {}", cut(&alternatives.to_string(), 2000));
+    }
+    // A gated call that a person found done has no result of the server's to give.
+    let is_error = part("status") != Some("done");
+    json!({ "content": [{ "type": "text", "text": text }], "isError": is_error, "_meta": { "countersign": answer } })
+        .to_string()
+}

@@ -1,0 +1,183 @@
+//! Rolls a guarded server's case over when it has grown long or its playbook is out of date.
+//!
+//! This is checked under the case's lock before each decision, so no door can reach a server under rules that have been
+//! replaced. The old case's end and the new one's start are one append.
+
+use std::{sync::Arc, time::Duration};
+
+use countersign_kernel::{
+    Actor, Case, CaseId, Cause, Command, Decision, Event, Playbook, Proposal, ProposalId, ProposalStatus, Refusal,
+    Time, decide,
+};
+use countersign_receipt::{Body, Chain};
+use serde_json::Value;
+
+use super::{
+    Gate, GateError,
+    cases::{Folded, Held},
+    open::series,
+};
+use crate::{
+    random,
+    store::{Durability, Series, StoreError},
+};
+
+/// An answer that nobody has collected for this long stays behind.
+const UNCOLLECTED_MILLIS: i64 = 24 * 3_600_000;
+/// How long an ended case stays in memory, for calls that were under way in it.
+const KEPT: Duration = Duration::from_secs(120);
+
+impl Gate {
+    /// The case that a command must go to instead, if there is one.
+    pub(super) async fn successor(&self, held: &mut Held, command: &Command) -> Result<Option<CaseId>, GateError> {
+        if matches!(command, Command::Relayed { .. } | Command::Erase { .. }) {
+            return Ok(None);
+        }
+        if let Some(playbook) = self.replacement(held, matches!(command, Command::Call { .. })).await? {
+            Box::pin(self.roll(held, playbook)).await?;
+        }
+        let Some(next) = &held.case.next else { return Ok(None) };
+        let named = match command {
+            Command::Tick | Command::Revoke { .. } => return Ok(None),
+            Command::Call { args, .. } => args.get("proposal").and_then(Value::as_str).map(ProposalId::from),
+            command => command.proposal().cloned(),
+        };
+        if named.as_ref().is_some_and(|id| held.case.proposals.contains_key(id)) {
+            return Ok(None);
+        }
+        Ok(Some(if named.is_some() { next.clone() } else { self.newest(held).await? }))
+    }
+
+    /// Whether a case must roll over before it is shown.
+    pub(super) async fn is_outdated(&self, held: &Held) -> Result<bool, GateError> {
+        Ok(self.replacement(held, false).await?.is_some())
+    }
+
+    /// As [`Gate::case`], for the case that has taken this one's place by now.
+    pub async fn current(&self, actor: &Actor, id: &CaseId) -> Result<Held, GateError> {
+        let mut held = self.case(actor, id).await?;
+        while held.case.next.is_some() {
+            let id = self.newest(&held).await?;
+            drop(held);
+            held = self.case(actor, &id).await?;
+        }
+        Ok(held)
+    }
+
+    /// As [`Gate::hold`], for the case that a proposal has been carried to by now.
+    pub(super) async fn hold_with(&self, actor: &Actor, case: &CaseId, id: &ProposalId) -> Result<Held, GateError> {
+        let mut held = self.hold(actor, case).await?;
+        while let Some(next) = held.case.next.clone().filter(|_| !held.case.proposals.contains_key(id)) {
+            drop(held);
+            held = self.hold(actor, &next).await?;
+        }
+        Ok(held)
+    }
+
+    async fn newest(&self, held: &Held) -> Result<CaseId, GateError> {
+        let (case, agent) = (&held.case, agent(&held.case).unwrap_or_default());
+        self.guard.server_of(&held.playbook).inspect(|server| server.forget_case(agent));
+        let latest = self.latest(&case.tenant, &held.playbook.name, agent).await?.map(|(id, ..)| id);
+        Ok(latest.filter(|id| *id != case.id).or_else(|| case.next.clone()).unwrap_or_else(|| case.id.clone()))
+    }
+
+    async fn replacement(&self, held: &Held, may_be_full: bool) -> Result<Option<Arc<Playbook>>, GateError> {
+        let case = &held.case;
+        let Some(server) = self.guard.server_of(&held.playbook).filter(|_| !case.is_closed() && agent(case).is_some())
+        else {
+            return Ok(None);
+        };
+        let mut offer = server.offer(&self.store).await?;
+        if self.store.is_shared() && offer.as_ref().is_some_and(|offer| offer.playbook.hash != held.playbook.hash) {
+            // It may be this replica that is behind.
+            offer = Box::pin(server.refresh(&self.store)).await?;
+        }
+        let is_full = may_be_full && is_full(held, server.settings.records_per_case);
+        Ok(offer
+            .map(|offer| Arc::clone(&offer.playbook))
+            .filter(|playbook| is_full || playbook.hash != held.playbook.hash))
+    }
+
+    async fn roll(&self, held: &mut Held, playbook: Arc<Playbook>) -> Result<(), GateError> {
+        let (deployment, gate, now) = (self.deployment(), Actor::gate(&held.case.tenant), held.now());
+        let key = agent(&held.case).unwrap_or_default().to_owned();
+        let generation = self.latest(&gate.tenant, &playbook.name, &key).await?.map_or(0, |(_, last, _)| last + 1);
+        let name = series(&gate.tenant, &playbook.name, &key);
+        let next = CaseId::derive(&[name.as_str(), &generation.to_string()]);
+        let step = |folded: &mut Folded, command| {
+            let cause = Cause::new(gate.clone(), command, random::nonce(), deployment.config.proof);
+            match decide(&folded.playbook, &folded.case, &cause, now)? {
+                Decision::Record(events) => folded.extend(&cause, events, now),
+                _ => Err(StoreError::Failed("a roll-over asked for more than records".to_owned()).into()),
+            }
+        };
+
+        let bindings = deployment.operations.bindings(&playbook);
+        let opening = countersign_kernel::open(&playbook, next.clone(), &gate, &held.case.input, bindings)?;
+        let (case, mut chain) = (Case::new(&playbook, &opening, now), Chain::new(next.clone()));
+        let body = Body { salt: random::nonce(), cause: None, event: Event::Opened(Box::new(opening)) };
+        let opened = chain.push(&playbook, &case, &gate, &body)?;
+        let carried = to_carry(held, &playbook, now);
+        let mut done = held.case.done.clone();
+        done.retain(|tool, _| playbook.remembers(tool));
+        let mut new = Folded { playbook, case, chain, deployment: Arc::downgrade(&deployment), damaged: false };
+
+        let ids = carried.iter().map(|proposal| proposal.id.clone()).collect();
+        let end = step(held, Command::Roll { next: next.clone(), carried: ids })?;
+        let (from, head) =
+            (held.case.id.clone(), held.chain.head.clone().ok_or_else(|| Refusal::not_found("case", &next))?);
+        let mut start = step(&mut new, Command::Follow { from: from.clone(), head, done })?;
+        for proposal in carried {
+            let more = step(&mut new, Command::Carry { proposal: Box::new(proposal) })?;
+            start.records.extend(more.records);
+            start.proposals.extend(more.proposals);
+            (start.summary, start.due) = (more.summary, more.due);
+        }
+        start.records.insert(0, opened);
+        (start.first_seq, start.series) = (0, Some(Series { name, generation }));
+        self.store.append(vec![end, start], Durability::Now).await?;
+        held.damaged = false;
+        self.announce(&gate.tenant, &from);
+        self.announce(&gate.tenant, &next);
+        let this = self.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(KEPT).await;
+            this.cases.forget(&from);
+        });
+        Ok(())
+    }
+}
+
+fn agent(case: &Case) -> Option<&str> {
+    case.input.get("agent")?.as_str()
+}
+
+/// Approvals and permissions end with their case, so one that has any may grow to twice the limit.
+fn is_full(folded: &Folded, limit: u64) -> bool {
+    let case = &folded.case;
+    if folded.chain.length < limit {
+        return false;
+    }
+    let is_in_force = case.live().any(|proposal| proposal.status.is_open() && !proposal.votes.is_empty())
+        || case.permissions(folded.now()).next().is_some();
+    // What would be carried does not count, or the next case could be full at its start.
+    folded.chain.length.saturating_sub(case.live().count() as u64)
+        >= limit.saturating_mul(if is_in_force { 2 } else { 1 })
+}
+
+/// An open proposal is carried only if its tool is the same as when it was made.
+fn to_carry(old: &Folded, new: &Playbook, now: Time) -> Vec<Proposal> {
+    let [before, after] =
+        [&*old.playbook, new].map(|playbook| serde_json::from_str(&playbook.text).unwrap_or(Value::Null));
+    let is_same = |tool: &str| {
+        let [before, after] = [&before, &after].map(|playbook| playbook.get("tools").and_then(|tools| tools.get(tool)));
+        before.is_some() && before == after
+    };
+    let carried = old.case.live().filter(|proposal| match proposal.status {
+        _ if !new.tools.contains_key(&proposal.tool) => false,
+        ProposalStatus::Pending | ProposalStatus::Approved => is_same(&proposal.tool),
+        ProposalStatus::Running | ProposalStatus::Unknown => true,
+        _ => now.0 - proposal.updated.0 < UNCOLLECTED_MILLIS,
+    });
+    carried.cloned().collect()
+}

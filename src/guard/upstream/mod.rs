@@ -1,0 +1,302 @@
+//! Keeps one MCP server connected and its list of tools current. When it fails it is started again, with back-off,
+//! and no request is ever sent a second time.
+
+mod connection;
+mod http;
+mod stdio;
+
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
+
+pub use connection::{Request, Trouble};
+use countersign_kernel::json::cut;
+use indexmap::IndexMap;
+use reqwest::header::HeaderMap;
+use serde_json::{json, value::RawValue};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
+use tokio_util::task::AbortOnDropHandle;
+use url::Url;
+
+use self::connection::{Connection, Transport};
+use crate::{
+    config::Secrets,
+    mcp::{self, Members, Params, era},
+    operations::process::Program,
+};
+
+/// A package runner may have to download the server first.
+const START_WITHIN: Duration = Duration::from_secs(120);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// Callers wait through a pause that is no longer than this, and are told of a longer one.
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
+/// A server that ran this long starts its back-off afresh.
+const STEADY: Duration = Duration::from_secs(10);
+/// How often a server at a URL is listed unasked, since it may have no way to tell of a change.
+const LIST_EVERY: Duration = Duration::from_secs(60);
+const MAX_PAGES: usize = 2000;
+const MAX_LIST_BYTES: usize = 16 << 20;
+/// The members of a list that are about one page or one hop.
+const OF_A_PAGE: [&str; 5] = ["tools", "nextCursor", "resultType", "ttlMs", "cacheScope"];
+
+#[derive(Clone, PartialEq)]
+pub enum Target {
+    Stdio(Program),
+    Http(Url, HeaderMap),
+}
+
+/// What a server says of itself.
+#[derive(Clone, Default, PartialEq)]
+pub struct Listing {
+    /// Each tool's definition as JSON text, by its name.
+    pub tools: IndexMap<String, String>,
+    /// Whatever else its list carried.
+    pub others: Vec<(String, String)>,
+    pub instructions: Option<String>,
+    pub capabilities: Vec<String>,
+}
+
+/// Counts the server's notices of lists that the gate does not keep.
+#[derive(Default)]
+pub struct Changes {
+    pub resources: AtomicU64,
+    pub prompts: AtomicU64,
+}
+
+#[derive(Clone, Default)]
+enum State {
+    #[default]
+    Starting,
+    Up(Arc<Connection>),
+    Down(String),
+}
+
+#[derive(Default)]
+pub struct Status {
+    state: State,
+    /// The latest, which outlasts its connection.
+    pub listing: Option<Arc<Listing>>,
+}
+
+impl Status {
+    /// `None` while it starts.
+    pub fn connection(&self) -> Option<Result<Arc<Connection>, String>> {
+        match &self.state {
+            State::Up(connection) if !connection.retired.is_cancelled() => Some(Ok(Arc::clone(connection))),
+            State::Down(why) => Some(Err(why.clone())),
+            _ => None,
+        }
+    }
+}
+
+/// Dropping this stops the server.
+pub struct Upstream {
+    pub status: watch::Receiver<Status>,
+    pub changes: Arc<Changes>,
+    _supervisor: AbortOnDropHandle<()>,
+}
+
+impl Upstream {
+    pub fn start(name: &str, target: Target, secrets: Secrets) -> Self {
+        let ((status, watched), changes) = (watch::channel(Status::default()), Arc::default());
+        let supervisor = Supervisor { name: name.to_owned(), target, secrets, status, changes: Arc::clone(&changes) };
+        Self { status: watched, changes, _supervisor: AbortOnDropHandle::new(tokio::spawn(supervisor.run())) }
+    }
+
+    /// The connection, or why there is none. A server that is starting is waited for.
+    pub async fn connection(&self, deadline: Instant) -> Result<Arc<Connection>, String> {
+        if let Some(known) = self.status.borrow().connection() {
+            return known;
+        }
+        let (mut status, mut known) = (self.status.clone(), None);
+        let started = status.wait_for(|status| {
+            known = status.connection();
+            known.is_some()
+        });
+        drop(tokio::time::timeout_at(deadline, started).await);
+        known.unwrap_or_else(|| Err("it has not finished starting".to_owned()))
+    }
+}
+
+struct Supervisor {
+    name: String,
+    target: Target,
+    secrets: Secrets,
+    status: watch::Sender<Status>,
+    changes: Arc<Changes>,
+}
+
+impl Supervisor {
+    async fn run(self) {
+        let (mut pause, mut reported) = (FIRST_PAUSE, String::new());
+        loop {
+            let (mut why, was_up) = self.live().await;
+            if was_up.is_some_and(|time| time >= STEADY) {
+                pause = FIRST_PAUSE;
+            }
+            self.secrets.scrub_text(&mut why);
+            if was_up.is_some() || why != reported {
+                tracing::warn!("the server `{}` will be started again: {}", self.name, why.escape_debug());
+                reported.clone_from(&why);
+            }
+            let state = if was_up.is_some() && pause <= SHORT_PAUSE { State::Starting } else { State::Down(why) };
+            self.status.send_modify(|status| status.state = state);
+            sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    /// One connection from start to end. Gives why it ended, and how long it served if it ever did.
+    async fn live(&self) -> (String, Option<Duration>) {
+        let (connection, program) = match &self.target {
+            Target::Stdio(program) => match stdio::start(program, Arc::clone(&self.changes)) {
+                Ok((connection, program)) => (connection, Some(program)),
+                Err(why) => return (why, None),
+            },
+            Target::Http(url, headers) => {
+                let session = http::Session::new(url.clone(), headers.clone());
+                (Connection::new(Transport::Http(session), Arc::clone(&self.changes)), None)
+            }
+        };
+        let started = async { list(&connection, &greet(&connection).await?).await };
+        let listing = match tokio::time::timeout(START_WITHIN, started).await {
+            Ok(Ok(listing)) => listing,
+            Ok(Err(why)) => return (why, None),
+            Err(_) => return ("it did not finish starting within two minutes".to_owned(), None),
+        };
+        let since = Instant::now();
+        self.publish(&connection, &listing);
+        tokio::select! {
+            () = connection.retired.cancelled() => {}
+            why = self.follow(&connection, &listing) => connection.retire(&why),
+            () = listen(&connection) => {}
+        }
+        match (&connection.transport, program) {
+            (_, Some(program)) => drop(program.await),
+            (Transport::Http(session), None) if connection.is_idle() => session.end(&connection),
+            _ => {}
+        }
+        (connection.why_retired.get().cloned().unwrap_or_default(), Some(since.elapsed()))
+    }
+
+    fn publish(&self, connection: &Arc<Connection>, listing: &Listing) {
+        let mut listing = listing.clone();
+        listing.tools.values_mut().chain(&mut listing.instructions).for_each(|text| self.secrets.scrub_text(text));
+        self.status.send_modify(|status| {
+            status.state = State::Up(Arc::clone(connection));
+            if status.listing.as_deref() != Some(&listing) {
+                status.listing = Some(Arc::new(listing));
+            }
+        });
+    }
+
+    /// Lists again whenever there is cause to. Ends, with the reason, only when that fails.
+    async fn follow(&self, connection: &Arc<Connection>, greeting: &Listing) -> String {
+        loop {
+            tokio::select! {
+                () = connection.tools_changed.notified() => {}
+                () = sleep(LIST_EVERY), if matches!(self.target, Target::Http(..)) => {}
+            }
+            match list(connection, greeting).await {
+                Ok(listing) => self.publish(connection, &listing),
+                Err(why) => return why,
+            }
+            // A server that announces a change after every list would otherwise keep both sides busy.
+            sleep(FIRST_PAUSE).await;
+        }
+    }
+}
+
+/// One of the gate's own requests.
+async fn ask(connection: &Arc<Connection>, method: &str, params: serde_json::Value) -> Result<String, String> {
+    let (params, deadline) = (Params::of(params.to_string()), Some(Instant::now() + START_WITHIN));
+    match connection.request(Request { deadline, ..Request::new(method, &params) }).await {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(fault)) => Err(format!("it refused `{method}` with {}", cut(&fault.0, 300))),
+        Err(Trouble::NotSent(why) | Trouble::Lost(why)) => Err(format!("during `{method}`, {why}")),
+        Err(Trouble::TooLarge) => Err(format!("its answer to `{method}` is larger than 16 MiB")),
+        Err(Trouble::TimedOut | Trouble::Cancelled) => Err(format!("it did not answer `{method}`")),
+    }
+}
+
+/// Tries `initialize` first, because some legacy servers exit on anything else.
+async fn greet(connection: &Arc<Connection>) -> Result<Listing, String> {
+    let hello =
+        json!({ "protocolVersion": era::LATEST_LEGACY, "capabilities": {}, "clientInfo": era::implementation() });
+    let result = match ask(connection, "initialize", hello).await {
+        Ok(result) => result,
+        Err(why) if connection.retired.is_cancelled() => return Err(why),
+        Err(why) => {
+            connection.version.get_or_init(|| era::MODERN.to_owned());
+            ask(connection, "server/discover", json!({})).await.map_err(|_| why)?
+        }
+    };
+    let result = Members::parse(&result).map_err(|error| format!("its greeting cannot be read: {error}"))?;
+    if !connection.is_modern() {
+        let version = result.get::<String>("protocolVersion").filter(|version| era::LEGACY.contains(&version.as_str()));
+        connection.version.get_or_init(|| version.unwrap_or_else(|| era::LATEST_LEGACY.to_owned()));
+        let initialized = mcp::notification("notifications/initialized", "{}");
+        match &connection.transport {
+            Transport::Stdio(_) => connection.tell(initialized),
+            Transport::Http(session) => session.tell(connection, initialized).await,
+        }
+    }
+    let capabilities = result.get::<Members>("capabilities").unwrap_or_default().0.into_keys().collect();
+    Ok(Listing { instructions: result.get("instructions"), capabilities, ..Listing::default() })
+}
+
+/// Every page of the server's tools.
+async fn list(connection: &Arc<Connection>, greeting: &Listing) -> Result<Listing, String> {
+    let mut listing = Listing { tools: IndexMap::new(), ..greeting.clone() };
+    let (mut params, mut bytes) = (json!({}), 0);
+    for _ in 0..MAX_PAGES {
+        let page = match ask(connection, "tools/list", params).await {
+            Err(_) if !greeting.capabilities.iter().any(|name| name == "tools") => return Ok(listing),
+            page => page?,
+        };
+        bytes += page.len();
+        let page = Members::parse(&page).map_err(|error| format!("its list of tools cannot be read: {error}"))?;
+        for tool in page.get::<Vec<&RawValue>>("tools").unwrap_or_default() {
+            if let Some(name) = Members::parse(tool.get()).ok().and_then(|tool| tool.get("name")) {
+                listing.tools.entry(name).or_insert_with(|| tool.get().to_owned());
+            }
+        }
+        let others = page.iter().filter(|(key, _)| !OF_A_PAGE.contains(key));
+        listing.others = others.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        match page.get::<String>("nextCursor").filter(|cursor| !cursor.is_empty()) {
+            _ if bytes > MAX_LIST_BYTES => break,
+            Some(cursor) => params = json!({ "cursor": cursor }),
+            None => return Ok(listing),
+        }
+    }
+    Err(format!("its list of tools has more than {MAX_PAGES} pages or 16 MiB"))
+}
+
+/// Holds open the stream on which the server tells of changes, where it needs one. Never ends.
+async fn listen(connection: &Arc<Connection>) {
+    let filter = json!({ "toolsListChanged": true, "resourcesListChanged": true, "promptsListChanged": true });
+    let params = Params::of(json!({ "notifications": filter }).to_string());
+    let mut pause = SHORT_PAUSE;
+    loop {
+        let since = Instant::now();
+        let has_one = match &connection.transport {
+            _ if connection.is_modern() => {
+                !matches!(connection.request(Request::new("subscriptions/listen", &params)).await, Ok(Err(_)))
+            }
+            Transport::Http(session) => session.listen(connection).await,
+            Transport::Stdio(_) => false,
+        };
+        if !has_one {
+            return std::future::pending().await;
+        }
+        pause = if since.elapsed() >= STEADY { SHORT_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
+        sleep(pause / 2).await;
+        // The list may have changed while nobody listened, and asking for it shows whether the server is still there.
+        connection.tools_changed.notify_one();
+    }
+}

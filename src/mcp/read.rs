@@ -1,0 +1,62 @@
+//! Reads messages from a pipe or from an HTTP reply. However much is sent, memory stays within one message's limit.
+
+use std::io;
+
+use futures_util::TryStreamExt as _;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, AsyncReadExt as _};
+use tokio_util::io::StreamReader;
+
+use crate::operations::http;
+
+/// A result of 16 MiB, and room for its envelope.
+pub const MAX_MESSAGE: usize = (16 << 20) + 4096;
+/// How much of each end of an oversized line is kept.
+const END: usize = 256;
+const PIECE: u64 = 64 << 10;
+
+pub enum Piece {
+    Whole(String),
+    /// Only its two ends, one of which may tell whose it was.
+    TooLarge(String, String),
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// The next line with its line end, or `None` when there are no more.
+pub async fn line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Piece>> {
+    let mut line = Vec::new();
+    if reader.take(MAX_MESSAGE as u64).read_until(b'\n', &mut line).await? < MAX_MESSAGE || line.ends_with(b"\n") {
+        return Ok((!line.is_empty()).then(|| Piece::Whole(text(line))));
+    }
+    let (head, mut tail) = (line.iter().take(END).copied().collect(), line.split_off(MAX_MESSAGE - END));
+    drop(line);
+    while !tail.ends_with(b"\n") && reader.take(PIECE).read_until(b'\n', &mut tail).await? > 0 {
+        tail.drain(..tail.len() - END);
+    }
+    Ok(Some(Piece::TooLarge(text(head), text(tail))))
+}
+
+/// Hands over each message of a reply, which is one JSON document or an event stream. A message that is too large
+/// ends it with [`io::ErrorKind::FileTooLarge`].
+pub async fn reply(response: reqwest::Response, mut each: impl FnMut(String)) -> io::Result<()> {
+    let broken = |error| io::Error::other(http::describe(error));
+    let media = response.headers().get(reqwest::header::CONTENT_TYPE);
+    if !media.is_some_and(|media| media.as_bytes().starts_with(b"text/event-stream")) {
+        let body = http::read_body(response, MAX_MESSAGE).await.map_err(broken)?;
+        each(text(body.ok_or(io::ErrorKind::FileTooLarge)?));
+        return Ok(());
+    }
+    let (mut reader, mut data) = (StreamReader::new(response.bytes_stream().map_err(broken)), String::new());
+    while let Some(piece) = line(&mut reader).await? {
+        let Piece::Whole(line) = piece else { return Err(io::ErrorKind::FileTooLarge.into()) };
+        match line.strip_prefix("data:") {
+            Some(more) if data.len() + more.len() > MAX_MESSAGE => return Err(io::ErrorKind::FileTooLarge.into()),
+            Some(more) => data += more.trim_start(),
+            None if line.trim().is_empty() && !data.is_empty() => each(std::mem::take(&mut data)),
+            None => {}
+        }
+    }
+    Ok(())
+}
