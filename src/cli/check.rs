@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::site::ConfigFlag;
-use crate::{config::Deployment, operations::Operations};
+use crate::{config::Deployment, guard::settings::Stance, operations::Operations};
 
 #[derive(Args)]
 pub struct Check {
@@ -30,6 +30,16 @@ impl Check {
                 0 => println!(),
                 _ => println!(", {withheld} withheld for want of an operation (not bound: {})", unbound.join(", ")),
             }
+        }
+        for server in &deployment.servers {
+            let named = server.config.tools.iter();
+            let each = named.map(|(name, rules)| format!("{name}: {}, ", Stance::of(&rules.0.0).as_str()));
+            println!(
+                "  server {}: {}other tools: {}",
+                server.name,
+                each.collect::<String>(),
+                server.config.unlisted.as_str()
+            );
         }
         Ok(())
     }

@@ -5,7 +5,9 @@ mod check;
 mod demo;
 mod drill;
 mod freeze;
+mod init;
 mod logs;
+mod mcp;
 mod memory;
 mod proposals;
 mod receipts;
@@ -13,6 +15,7 @@ mod remote;
 mod schema;
 mod serve;
 mod site;
+mod suggest;
 mod test;
 mod token;
 mod verify;
@@ -39,10 +42,16 @@ struct Arguments {
 enum Command {
     /// Run the gate on simulated systems, with nothing to set up
     Demo(demo::Demo),
+    /// Write a commented configuration, or import a client's MCP servers into one
+    Init(init::Init),
     /// Run the gate
     Serve(serve::Serve),
     /// Check the configuration and its playbooks without starting anything
     Check(check::Check),
+    /// Serve a running gate's tools on stdio, for an MCP client
+    Mcp(mcp::Mcp),
+    /// Draft rules for the guarded servers from what was recorded
+    Suggest(suggest::Suggest),
     /// Make people, agents and their tokens
     #[command(subcommand)]
     Token(token::Token),
@@ -88,6 +97,9 @@ async fn run(command: Command) -> Result<()> {
     match command {
         Command::Demo(demo) => demo.run().await,
         Command::Serve(serve) => serve.run().await,
+        Command::Init(init) => init.run(),
+        Command::Mcp(mcp) => mcp.run().await,
+        Command::Suggest(suggest) => suggest.run().await,
         Command::Check(check) => check.run(),
         Command::Token(token) => token.run().await,
         Command::SignIn(sign_in) => sign_in.run().await,

@@ -44,7 +44,11 @@ impl Serve {
         let deployment = Deployment::build(&file, Operations::default())?;
         let server = Server::start(&file, deployment, self.site.data()?, &self.listen).await?;
         let gate = &server.gate;
+        crate::config::reload::watch(gate.clone(), &file).await;
         println!("Countersign is serving at {}", gate.url);
+        for name in file.config.servers.keys() {
+            println!("It guards `{name}` at {}/mcp/servers/{name}", gate.url);
+        }
         // A gate that is set up prints no link: its output may go to a log that others read.
         let person = match gate.identity.first_person().await? {
             None => {

@@ -1,6 +1,7 @@
 //! `countersign.yaml` as it is written. The comments on these fields are what an editor shows.
 
 mod deployment;
+pub mod reload;
 mod secrets;
 
 use std::path::{Path, PathBuf};

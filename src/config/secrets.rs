@@ -14,13 +14,16 @@ const MASK: &str = "[secret]";
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    /// Replaces each `${NAME}`.
+    /// Replaces each `${NAME}` and `${NAME:-default}`.
     pub fn expand(&mut self, text: &str) -> Result<String, Problem> {
         let mut pieces = text.split("${");
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (name, rest) = piece.split_once('}').ok_or_else(|| Problem::at(&[], "`${` has no closing `}`"))?;
-            expanded += &self.read(name)?;
+            expanded += &match name.split_once(":-") {
+                Some((name, default)) => self.read(name).unwrap_or_else(|_| default.to_owned()),
+                None => self.read(name)?,
+            };
             expanded += rest;
         }
         Ok(expanded)

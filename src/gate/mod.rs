@@ -9,6 +9,7 @@ mod deadlines;
 mod executor;
 mod freeze;
 mod open;
+mod permissions;
 mod restored;
 mod roll;
 mod submit;
@@ -75,6 +76,8 @@ pub struct Parts {
     /// Cancelled when the gate begins to stop. Whatever waits or streams must end then.
     pub stopping: CancellationToken,
     pub guard: crate::guard::Guard,
+    /// Why the last edit of the configuration is not in force.
+    pub refused_edit: parking_lot::Mutex<Option<String>>,
     deployment: RwLock<Arc<Deployment>>,
     cases: cases::Cases,
     changes: broadcast::Sender<Change>,
@@ -100,6 +103,7 @@ impl Gate {
             url,
             stopping: CancellationToken::new(),
             guard: crate::guard::Guard::default(),
+            refused_edit: None.into(),
             deployment: RwLock::new(Arc::new(deployment)),
             cases: cases::Cases::default(),
             changes: broadcast::channel(1024).0,

@@ -30,6 +30,11 @@ impl Gate {
             let command = Command::Void { proposals: vec![proposal.into()], why: why.clone() };
             self.submit(Submission::new(&Actor::gate(&tenant), &case.into(), command)).await?;
         }
+        // The lost history may have used a standing permission up, or revoked it.
+        for (tenant, case, permission) in self.permissions(None).await? {
+            self.submit(Submission::new(&Actor::gate(&tenant), &case, Command::Revoke { permission: permission.id }))
+                .await?;
+        }
         Ok(self.store.set_meta(MARK, "no").await?)
     }
 }

@@ -3,6 +3,7 @@
 pub mod calls;
 pub mod catalogue;
 pub mod playbook;
+pub mod routes;
 mod server;
 pub mod settings;
 mod upstream;

@@ -124,7 +124,14 @@ impl Server {
         self.upstream.connection(Instant::now() + WAIT_FOR_START).await.map(drop).map_err(|why| self.unavailable(&why))
     }
 
-    pub fn unavailable(&self, why: &str) -> Refusal {
+    /// The offer once the server has started. One that is down still has its last, so that a result can be collected.
+    pub async fn started(&self, store: &Store) -> Result<Arc<Offer>, GateError> {
+        let ready = self.ready().await;
+        let offer = self.offer(store).await?;
+        Ok(offer.ok_or_else(|| ready.err().unwrap_or_else(|| self.unavailable("it has listed no tools")))?)
+    }
+
+    fn unavailable(&self, why: &str) -> Refusal {
         let message = format!("The server `{}` is not running: {}.", self.settings.name, why.trim_end_matches('.'));
         Refusal::new(
             SERVER_UNAVAILABLE,

@@ -62,7 +62,8 @@ impl Operations {
         target: &TargetConfig,
     ) -> Result<(), Problem> {
         if let Some(tool) = &target.mcp {
-            if target.command.is_some() || target.http.is_some() || target.settings.is_some() || !target.env.is_empty() {
+            if target.command.is_some() || target.http.is_some() || target.settings.is_some() || !target.env.is_empty()
+            {
                 return Err(Problem::at(&["mcp"], "`mcp` takes only `timeout` beside it"));
             }
             return tool.bind(file, self, (name, kind), target.timeout);

@@ -43,7 +43,8 @@ impl Program {
             .iter()
             .map(|(key, value)| Ok((key.clone(), expand(&["env", key], value)?)))
             .collect::<Result<_, _>>()?;
-        let path = if name.contains(['/', '\\']) { folder.join(name) } else { name.into() };
+        let path = expand(&["command", "0"], name)?;
+        let path = if path.contains(['/', '\\']) { folder.join(path) } else { path.into() };
         Ok(Self { name: name.clone(), path, args, env, folder: folder.to_owned() })
     }
 

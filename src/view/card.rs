@@ -25,6 +25,8 @@ pub struct Card {
     pub schema: Value,
     /// The arguments that only a person sets, by an edit.
     pub fills: Vec<String>,
+    /// An approver may give a standing permission for like calls.
+    pub standing: bool,
     /// Each of `args` as exact JSON text.
     pub args_text: IndexMap<String, String>,
     /// Each of the arguments first proposed as exact JSON text.
@@ -49,6 +51,7 @@ impl Card {
             then: tool.and_then(|tool| tool.then.clone()),
             schema: tool.map(|tool| tool.edit_form().schema.clone()).unwrap_or_default(),
             fills: fills.map(|(name, _)| name.clone()).collect(),
+            standing: tool.and_then(|tool| tool.approve.as_ref()).is_some_and(|approve| approve.standing),
             args_text: texts(proposal.terms.args.as_object()),
             asked_text: texts(proposal.first.as_object()),
             show_text: texts(Some(&proposal.terms.show)),

@@ -21,6 +21,9 @@ pub struct CaseSummary {
     pub updated_at: Time,
     /// How many of its proposals wait for a person: pending, or unknown and unresolved.
     pub waiting: usize,
+    /// It had a standing permission in force at its last change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub permitted: bool,
 }
 
 impl CaseSummary {
@@ -35,6 +38,7 @@ impl CaseSummary {
             opened_at: case.opened,
             updated_at: case.updated,
             waiting: case.live().filter(|proposal| waits(proposal.status)).count(),
+            permitted: case.permissions(case.updated).next().is_some(),
         }
     }
 }
@@ -54,6 +58,12 @@ pub struct CaseDetail {
     pub proposals: Vec<Card>,
     /// How many records the case has.
     pub records: u64,
+    /// The case that rolled over into this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<CaseId>,
+    /// The case that this one rolled over into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<CaseId>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -111,6 +121,8 @@ impl CaseDetail {
             reported: case.reported.clone(),
             proposals: shown.into_iter().map(|proposal| Card::new(playbook, case, proposal, base)).collect(),
             records,
+            previous: case.previous.clone(),
+            next: case.next.clone(),
         }
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
-use crate::{ProposalId, Time, Vote, rule::inside};
+use crate::{Period, ProposalId, Time, Vote, rule::inside};
 
 /// What one argument may be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +44,8 @@ pub struct Permission {
 }
 
 impl Permission {
+    pub const LONGEST: Period = Period::seconds(8 * 3600);
+
     pub fn is_live(&self, now: Time) -> bool {
         self.left > 0 && now < self.until
     }

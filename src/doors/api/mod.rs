@@ -23,6 +23,7 @@ pub fn routes() -> Routes {
     freeze::add_to(&mut routes);
     super::ingest::add_to(&mut routes);
     crate::memory::add_to(&mut routes);
+    crate::guard::routes::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

@@ -30,13 +30,6 @@ pub(super) fn find(visit: &Visit, name: &str) -> Result<Arc<Server>, GateError> 
     })?)
 }
 
-/// The offer once the server has started. One that is down still has its last, so that a result can be collected.
-async fn offer(visit: &Visit, server: &Server) -> Result<Arc<Offer>, GateError> {
-    let ready = server.ready().await;
-    let offer = server.offer(&visit.gate.store).await?;
-    Ok(offer.ok_or_else(|| ready.err().unwrap_or_else(|| server.unavailable("it has listed no tools")))?)
-}
-
 /// The endpoint's capabilities and instructions.
 pub(super) async fn introduce(visit: &Visit, name: &str) -> Result<(Value, String), GateError> {
     let server = find(visit, name)?;
@@ -62,7 +55,7 @@ pub(super) async fn introduce(visit: &Visit, name: &str) -> Result<(Value, Strin
 pub(super) async fn list(visit: &Visit, name: &str) -> Result<String, GateError> {
     let (server, Visit { gate, actor, .. }) = (find(visit, name)?, visit);
     server.ready().await?;
-    let offer = offer(visit, &server).await?;
+    let offer = server.started(&visit.gate.store).await?;
     let held = gate.current(actor, &server.case(gate, actor, &offer).await?).await?;
     let withheld = surface(&held.playbook, &held.case, actor, held.now()).withheld;
     drop(held);
@@ -124,7 +117,7 @@ pub(super) async fn call(
 ) -> Option<mcp::Response> {
     let found = async {
         let server = find(visit, name)?;
-        let offer = offer(visit, &server).await?;
+        let offer = server.started(&visit.gate.store).await?;
         Ok((server, offer))
     };
     let (server, offer) = match found.await {
@@ -147,7 +140,8 @@ pub(super) async fn method(visit: &Visit, call: &Call, server: &Server, method: 
     let passed = async {
         let sent = call.line.params.as_ref().map_or("{}", |params| &params.plain);
         let args = super::request::arguments(sent);
-        pass(visit, call, (server, &*offer(visit, server).await?), &playbook::method_name(method), args).await
+        pass(visit, call, (server, &*server.started(&visit.gate.store).await?), &playbook::method_name(method), args)
+            .await
     };
     Some(match passed.await.transpose()? {
         Ok(Ok(response)) => response,

@@ -12,7 +12,7 @@ use crate::{
 };
 
 const MAX_USES: u32 = 1000;
-const LONGEST: Period = Period::seconds(8 * 3600);
+const LONGEST: Period = Permission::LONGEST;
 const MAX_PERMISSIONS: usize = 100;
 
 impl<'a> Decider<'a> {

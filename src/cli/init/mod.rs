@@ -1,0 +1,69 @@
+//! `countersign init`. It makes one new file and changes none.
+
+mod import;
+
+use std::{io::Write as _, path::PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use clap::Args;
+
+use crate::config::ConfigFile;
+
+const TEMPLATE: &str = include_str!("countersign.yaml");
+
+#[derive(Args)]
+pub struct Init {
+    /// Import the servers of a client's `.mcp.json` or `claude_desktop_config.json`, which is only read
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// The file to make, or `-` to print it
+    #[arg(long, value_name = "FILE", default_value = ConfigFile::NAME)]
+    config: PathBuf,
+}
+
+impl Init {
+    pub fn run(self) -> Result<()> {
+        let (place, is_printed) = (self.config.display(), self.config.as_os_str() == "-");
+        let folder = std::path::absolute(&self.config)?.with_file_name("");
+        let imported = self.from.as_deref().map(|file| import::read(file, &folder)).transpose()?;
+        let servers = imported.as_ref().map_or("", |imported| &imported.servers);
+        let text = TEMPLATE.replace("\nservers:\n", &format!("\nservers:\n{servers}"));
+        imported.iter().flat_map(|imported| &imported.notes).for_each(|note| eprintln!("note: {note}"));
+        if is_printed {
+            print!("{text}");
+            return Ok(());
+        }
+        let mut options = std::fs::File::options();
+        // An imported command line or address may hold a secret that has no telling name.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if imported.is_some() { 0o600 } else { 0o666 });
+        match options.write(true).create_new(true).open(&self.config) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+                bail!(
+                    "`{place}` exists, and is left as it is; name another file with --config, or print one with `--config -`"
+                )
+            }
+            file => file
+                .and_then(|mut file| file.write_all(text.as_bytes()))
+                .with_context(|| format!("cannot write `{place}`"))?,
+        }
+        let flag =
+            if self.config.as_os_str() == ConfigFile::NAME { String::new() } else { format!(" --config {place}") };
+        eprintln!("Wrote {place}. Next:");
+        eprintln!("  1. countersign serve{flag}, and open the link that it prints");
+        eprintln!("  2. countersign token create my-agent --sponsor operator{flag}");
+        match (imported, &self.from) {
+            (Some(imported), Some(from)) => {
+                eprintln!(
+                    "  3. In {}, replace those servers' entries with these, and put that token in them:\n",
+                    from.display()
+                );
+                println!("{:#}", imported.entries);
+            }
+            _ => eprintln!(
+                "  3. Add a server under `servers:`, and have your client run `countersign mcp --server NAME` with that token in COUNTERSIGN_TOKEN"
+            ),
+        }
+        Ok(())
+    }
+}

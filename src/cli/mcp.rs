@@ -1,0 +1,240 @@
+//! `countersign mcp`: one of the gate's MCP endpoints on standard input and output, for clients that only start programs.
+//!
+//! The gate keeps no session, so a restart of it loses nothing here. A message that could not be delivered waits for
+//! the gate to come back. A call that may have arrived is never sent again by this program.
+
+use std::{collections::HashMap, io::Write as _, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use clap::Args;
+use countersign_kernel::{Refusal, json};
+use parking_lot::Mutex;
+use reqwest::{Method, RequestBuilder, StatusCode, header};
+use serde_json::Value;
+use tokio::{
+    io::BufReader,
+    time::{Instant, sleep},
+};
+use tokio_util::{
+    sync::CancellationToken,
+    task::{AbortOnDropHandle, TaskTracker},
+};
+
+use super::remote::Remote;
+use crate::{
+    mcp::{
+        self, Fault, Members, Message,
+        era::{self, Mirrors},
+        read::Piece,
+    },
+    operations::http,
+    random,
+};
+
+/// How long a message waits for a gate that is not there. Clients give up after 60 s, and should hear why before.
+const RIDE_OUT: Duration = Duration::from_secs(20);
+const RETRY: Duration = Duration::from_millis(200);
+/// How long requests may go on after the client has closed its side.
+const FINISH_WITHIN: Duration = Duration::from_secs(10);
+const LISTEN: &str = "subscriptions/listen";
+
+#[derive(Args)]
+pub struct Mcp {
+    /// A guarded server's tools [default: the four tools that reach every case]
+    #[arg(long, value_name = "NAME", conflicts_with = "case")]
+    server: Option<String>,
+    /// One case's tools
+    #[arg(long, value_name = "ID")]
+    case: Option<String>,
+}
+
+struct Bridge {
+    remote: Remote,
+    path: String,
+    session: String,
+    /// From the tools that the client has listed.
+    mirrors: Mutex<HashMap<String, Mirrors>>,
+    /// By the id of each request that is under way.
+    under_way: Mutex<HashMap<String, CancellationToken>>,
+}
+
+fn print(message: String) {
+    // A client that has stopped reading closes its other pipe too, which ends this program.
+    let _ = writeln!(std::io::stdout().lock(), "{}", mcp::one_line(message).trim());
+}
+
+impl Mcp {
+    pub async fn run(self) -> Result<()> {
+        let under = |folder: &str, name: &str| http::encode_segment(name).map(|name| format!("/mcp/{folder}/{name}"));
+        let path = (self.server.map(|name| under("servers", &name))).or(self.case.map(|id| under("cases", &id)));
+        let path = path.transpose().map_err(anyhow::Error::msg)?.unwrap_or_else(|| "/mcp".to_owned());
+        let (remote, (mirrors, under_way)) = (Remote::from_env()?, Default::default());
+        let bridge = Arc::new(Bridge { remote, path, session: random::nonce(), mirrors, under_way });
+        let (mut input, requests, mut _standing) = (BufReader::new(tokio::io::stdin()), TaskTracker::new(), None);
+        while let Some(piece) = mcp::read::line(&mut input).await? {
+            let Piece::Whole(line) = piece else {
+                print(mcp::response("null", &Err(Fault::new(mcp::INVALID_REQUEST, "The message is too large."))));
+                continue;
+            };
+            let (bridge, message) = (Arc::clone(&bridge), Message::parse(&line).ok());
+            let id = message.as_ref().map_or(Some("null"), |message| message.id.map(|id| id.get())).map(str::to_owned);
+            let method = message.as_ref().and_then(|message| message.method.as_deref()).unwrap_or_default().to_owned();
+            let cancelled = bridge.note(id.as_deref(), &method, message.and_then(|message| message.params));
+            match method.as_str() {
+                _ if line.trim().is_empty() => {}
+                "notifications/initialized" => _standing = Some(AbortOnDropHandle::new(tokio::spawn(bridge.stand()))),
+                LISTEN => drop(tokio::spawn(cancelled.run_until_cancelled_owned(bridge.subscribe(id, line)))),
+                _ => drop(requests.spawn(bridge.forward(id, method, line, cancelled))),
+            }
+        }
+        requests.close();
+        let _ = tokio::time::timeout(FINISH_WITHIN, requests.wait()).await;
+        Ok(())
+    }
+}
+
+impl Bridge {
+    /// Notes a request, or its cancellation. The token says that a request need no longer be delivered.
+    fn note(&self, id: Option<&str>, method: &str, params: Option<Members<'_>>) -> CancellationToken {
+        let (mut under_way, token) = (self.under_way.lock(), CancellationToken::new());
+        if let Some(id) = id {
+            under_way.insert(id.to_owned(), token.clone());
+        } else if method == mcp::CANCELLED {
+            params.and_then(|params| under_way.remove(params.raw("requestId")?)).inspect(CancellationToken::cancel);
+        }
+        token
+    }
+
+    fn begin(&self, method: Method) -> RequestBuilder {
+        let request = self.remote.request(method, &self.path).header(era::SESSION_HEADER, &self.session);
+        request.header(header::ACCEPT, "application/json, text/event-stream")
+    }
+
+    /// With the headers that a modern request must have over HTTP.
+    fn post(&self, line: &str) -> RequestBuilder {
+        let post = self.begin(Method::POST).header(header::CONTENT_TYPE, "application/json").body(line.to_owned());
+        let Ok(Message { method: Some(method), params: Some(params), .. }) = Message::parse(line) else { return post };
+        let Some(version) = params.get::<Members>("_meta").and_then(|meta| meta.get(era::VERSION_KEY)) else {
+            return post;
+        };
+        let name = era::named_by(&method).and_then(|key| params.get::<String>(key));
+        let (mirrors, args) = (self.mirrors.lock(), params.get::<Value>("arguments").unwrap_or_default());
+        let mirrored =
+            name.as_ref().and_then(|name| mirrors.get(name)).into_iter().flat_map(|tool| tool.headers(&args));
+        let own = [
+            (era::VERSION_HEADER, Some(version)),
+            (era::METHOD_HEADER, Some(method.into_owned())),
+            (era::NAME_HEADER, name.clone()),
+        ];
+        let headers = own.into_iter().chain(mirrored).filter_map(|(name, value)| Some((name, era::to_header(&value?))));
+        headers.fold(post, |post, (name, value)| post.header(name, value))
+    }
+
+    async fn forward(self: Arc<Self>, id: Option<String>, method: String, line: String, cancelled: CancellationToken) {
+        let until = Instant::now() + RIDE_OUT;
+        let failure = loop {
+            let (why, may_have_arrived) = match self.post(&line).send().await {
+                Ok(response) => match self.pass_on(response, id.as_deref(), &method).await {
+                    Ok(failure) => break failure,
+                    Err(why) => (why, true),
+                },
+                Err(error) => {
+                    let may_have_arrived = !error.is_connect();
+                    (http::describe(error), may_have_arrived)
+                }
+            };
+            if may_have_arrived && method == "tools/call" {
+                break Some(format!(
+                    "The gate stopped during this call ({why}). If the call needs approval, send it again: it joins its \
+                     proposal and will not run twice. Otherwise it may or may not have run."
+                ));
+            }
+            if Instant::now() > until || cancelled.run_until_cancelled(sleep(RETRY)).await.is_none() {
+                break Some(format!(
+                    "There is no answer from the gate at {} ({why}). Start it with `countersign serve`.",
+                    self.remote.url
+                ));
+            }
+        };
+        let Some(id) = id else { return };
+        self.under_way.lock().remove(&id);
+        if let Some(failure) = failure.filter(|_| !cancelled.is_cancelled()) {
+            tracing::warn!("{failure}");
+            print(mcp::response(&id, &Err(Fault::new(mcp::INTERNAL_ERROR, failure))));
+        }
+    }
+
+    /// `Ok` has the gate's refusal, if it gave one outside the protocol. `Err` means that the reply broke off.
+    async fn pass_on(
+        &self,
+        response: reqwest::Response,
+        id: Option<&str>,
+        method: &str,
+    ) -> Result<Option<String>, String> {
+        let (status, mut is_answered, mut refusal) = (response.status(), id.is_none(), None);
+        let read = mcp::read::reply(response, |text| match Message::parse(&text) {
+            Ok(message) if message.jsonrpc.is_some() => {
+                is_answered |= message.method.is_none();
+                message.result.filter(|_| method == "tools/list").inspect(|result| self.learn(result.get()));
+                print(text);
+            }
+            _ => refusal = serde_json::from_str::<Refusal>(&text).ok().map(|it| format!("{} {}", it.message, it.hint)),
+        });
+        match read.await {
+            _ if is_answered || status == StatusCode::ACCEPTED => Ok(None),
+            _ if refusal.is_some() => Ok(refusal),
+            _ if status.is_client_error() => {
+                Ok(Some(format!("{} answered {status}; check COUNTERSIGN_URL.", self.remote.url)))
+            }
+            Ok(()) => Err(format!("its reply, a {status}, had no result")),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    fn learn(&self, list: &str) {
+        let tools = Members::parse(list).ok().and_then(|list| list.get::<Vec<Members>>("tools")).unwrap_or_default();
+        let each = tools
+            .iter()
+            .filter_map(|tool| Some((tool.get("name")?, Mirrors::of(&json::parse(tool.raw("inputSchema")?).ok()?))));
+        self.mirrors.lock().extend(each);
+    }
+
+    /// A legacy client's standing stream.
+    async fn stand(self: Arc<Self>) {
+        self.listen(|| self.begin(Method::GET), "{}").await;
+    }
+
+    async fn subscribe(self: Arc<Self>, id: Option<String>, line: String) {
+        let meta = mcp::object(id.as_deref().map(|id| (era::SUBSCRIPTION_KEY, id)));
+        self.listen(|| self.post(&line), &mcp::object([("_meta", meta.as_str())])).await;
+    }
+
+    /// Opens a stream again whenever it ends, and then says that the tools may have changed meanwhile.
+    async fn listen(&self, open: impl Fn() -> RequestBuilder, params: &str) {
+        let mut is_first = true;
+        loop {
+            match open().send().await {
+                Ok(response) if response.status().is_success() => {
+                    if !is_first && self.path != "/mcp" {
+                        print(mcp::notification(mcp::TOOLS_CHANGED, params));
+                    }
+                    let is_news = |method: &str| is_first || !method.ends_with("/acknowledged");
+                    let read = mcp::read::reply(response, |text| {
+                        if Message::parse(&text).is_ok_and(|message| message.method.as_deref().is_some_and(is_news)) {
+                            print(text);
+                        }
+                    });
+                    let _ = read.await;
+                    is_first = false;
+                }
+                Ok(response)
+                    if matches!(response.status(), StatusCode::BAD_REQUEST | StatusCode::METHOD_NOT_ALLOWED) =>
+                {
+                    return drop(self.pass_on(response, None, LISTEN).await);
+                }
+                _ => {}
+            }
+            sleep(RETRY * 5).await;
+        }
+    }
+}
