@@ -171,7 +171,7 @@ impl Connection {
         let head = [r#"{"jsonrpc":"2.0","id":"#, &id, r#","method":"#, &method, r#","params":"#].concat();
         match (meta.as_str(), plain.strip_prefix('{').unwrap_or(plain)) {
             ("{}", _) => [head.as_str(), plain, "}"].concat(),
-            (_, rest) => [&head, r#"{"_meta":"#, &meta, if rest == "}" { "" } else { "," }, rest, "}"].concat(),
+            (_, rest) => [head.as_str(), r#"{"_meta":"#, &meta, if rest == "}" { "" } else { "," }, rest, "}"].concat(),
         }
     }
 
