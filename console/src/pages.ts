@@ -3,6 +3,7 @@
 import type { ComponentType } from 'preact'
 import { ApprovePage } from './card/ApprovePage'
 import { CasePage } from './case/CasePage'
+import { ServersPage } from './guard/ServersPage'
 import { InboxPage } from './inbox/InboxPage'
 import { NotificationsPage } from './notify/NotificationsPage'
 import { DrillPage } from './receipts/DrillPage'
@@ -28,6 +29,7 @@ export interface Route {
 
 export const pages: Route[] = [
   { path: '/', View: InboxPage, nav: 'Inbox' },
+  { path: '/servers', View: ServersPage, nav: 'Servers' },
   { path: '/notifications', View: NotificationsPage, nav: 'Notifications' },
   { path: '/cases/:id', View: CasePage },
   { path: '/cases/:id/receipt', View: ReceiptPage },

@@ -3,6 +3,10 @@
 import type { ComponentType } from 'preact'
 import type { Card, CaseDetail } from './api/types'
 import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
+import { Permissions } from './guard/Permissions'
+import { Permit } from './guard/Permit'
+import { ServerAlerts } from './guard/ServersPage'
+import { Succession } from './guard/Succession'
 import { FailingChannels } from './notify/FailingChannels'
 import { ReceiptLink } from './receipts/ReceiptPage'
 import { Authority, MemoryOfCase, RecallForCase } from './memory/InCase'
@@ -23,6 +27,8 @@ export const signInSlots: ComponentType[] = [
 
 /** In the inbox, between the waiting decisions and the cases. */
 export const inboxSlots: ComponentType[] = [
+  Permissions,
+  ServerAlerts,
   FailingChannels,
   ReviewQueue,
   DemoScenarios,
@@ -30,6 +36,7 @@ export const inboxSlots: ComponentType[] = [
 
 /** On a decision card, above its buttons. */
 export const cardSlots: ComponentType<{ card: Card }>[] = [
+  Permit,
 ]
 
 export interface CaseSlot {
@@ -41,6 +48,8 @@ export interface CaseSlot {
 }
 
 export const caseSlots: CaseSlot[] = [
+  { place: 'actions', View: Succession },
+  { place: 'main', View: Permissions },
   { place: 'actions', View: DemoControls },
   { place: 'actions', View: ReceiptLink },
   { playbook: 'mitigation', place: 'side', View: Authority },

@@ -1841,6 +1841,273 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The guarded servers and their tools */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Servers"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/servers/{server}/case": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The caller's own case on a server, opened if need be */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    server: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ServerCase"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/proposals/{proposal}/permit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve this call and like ones, within limits */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    proposal: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description The digest of the revision that the person saw. */
+                        digest: string;
+                        /**
+                         * @description An argument that is not named here must stay as it is in this proposal.
+                         * @default {}
+                         */
+                        limits?: {
+                            [key: string]: "any" | {
+                                equals: unknown;
+                            } | {
+                                between: {
+                                    min: number;
+                                    max: number;
+                                };
+                            } | {
+                                inside: string;
+                            };
+                        };
+                        /**
+                         * Format: uint32
+                         * @description How many calls, this one included: 1 to 1,000.
+                         */
+                        uses: number;
+                        /**
+                         * @description At most `8h`.
+                         * @example 500ms
+                         * @example 30s
+                         * @example 10m
+                         * @example 2h
+                         */
+                        lasts: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Card"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The standing permissions in force */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Permissions"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/permissions/{permission}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a standing permission */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    permission: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Permissions"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/demo": {
         parameters: {
             query?: never;
@@ -2047,6 +2314,8 @@ export interface components {
             schema: unknown;
             /** @description The arguments that only a person sets, by an edit. */
             fills: string[];
+            /** @description An approver may give a standing permission for like calls. */
+            standing: boolean;
             /** @description Each of `args` as exact JSON text. */
             args_text: {
                 [key: string]: string;
@@ -2074,6 +2343,8 @@ export interface components {
              * @description How many of its proposals wait for a person: pending, or unknown and unresolved.
              */
             waiting: number;
+            /** @description It had a standing permission in force at its last change. */
+            permitted?: boolean;
             about: string;
             phases: string[];
             /** @description Every tool of the playbook, whoever may call it. */
@@ -2090,6 +2361,10 @@ export interface components {
              * @description How many records the case has.
              */
             records: number;
+            /** @description The case that rolled over into this one. */
+            previous?: components["schemas"]["CaseId"] | null;
+            /** @description The case that this one rolled over into. */
+            next?: components["schemas"]["CaseId"] | null;
         };
         /** @description Names one run of a playbook. */
         CaseId: string;
@@ -2106,6 +2381,8 @@ export interface components {
              * @description How many of its proposals wait for a person: pending, or unknown and unresolved.
              */
             waiting: number;
+            /** @description It had a standing permission in force at its last change. */
+            permitted?: boolean;
         };
         Cases: {
             cases: components["schemas"]["CaseSummary"][];
@@ -2268,6 +2545,17 @@ export interface components {
             summary?: string | null;
             versions?: string | null;
         };
+        /** @description What one argument may be. */
+        Limit: "any" | {
+            equals: unknown;
+        } | {
+            between: {
+                min: number;
+                max: number;
+            };
+        } | {
+            inside: string;
+        };
         Me: {
             name: string;
             kind: components["schemas"]["ActorKind"];
@@ -2419,6 +2707,30 @@ export interface components {
          * @example 2h
          */
         Period: string;
+        PermissionView: {
+            case: components["schemas"]["CaseId"];
+            case_title: string;
+            /** @description The proposal on whose card it was given. */
+            id: components["schemas"]["ProposalId"];
+            tool: string;
+            /** @description The one caller whom it covers. */
+            caller: string;
+            /** @description It stands in for this approval, whose giver must still hold the role at each claim. */
+            vote: components["schemas"]["Vote"];
+            /** @description A call with any other argument is not covered. */
+            limits: {
+                [key: string]: components["schemas"]["Limit"];
+            };
+            /**
+             * Format: uint32
+             * @description How many more calls it covers.
+             */
+            left: number;
+            until: components["schemas"]["Time"];
+        };
+        Permissions: {
+            permissions: components["schemas"]["PermissionView"][];
+        };
         PlaybookSummary: {
             name: string;
             about: string;
@@ -2574,10 +2886,50 @@ export interface components {
             successions: components["schemas"]["Succession"][];
             signature: string;
         };
+        ServerCase: {
+            id: components["schemas"]["CaseId"];
+        };
+        /** @enum {string} */
+        ServerState: "starting" | "up" | "down";
+        ServerTool: {
+            name: string;
+            description: string;
+            /** @description What happens to a call now. */
+            stance: components["schemas"]["Stance"];
+            /** @description What the configuration says, which differs while a change is not accepted. */
+            configured: components["schemas"]["Stance"];
+            /** @description The codes of its rules. */
+            rules: string[];
+            standing: components["schemas"]["Standing"];
+            /** @description Names the present definition to the tool `countersign.accept`. */
+            digest: components["schemas"]["Digest"];
+            /** @description The accepted definition as indented JSON text, if it has changed since. */
+            before?: string | null;
+            /** @description The present definition, if it is new or changed. */
+            now?: string | null;
+        };
+        ServerView: {
+            name: string;
+            /** @description Where clients connect. */
+            url: string;
+            state: components["schemas"]["ServerState"];
+            /** @description Why it is down. */
+            error?: string | null;
+            notes: string[];
+            tools: components["schemas"]["ServerTool"][];
+        };
+        Servers: {
+            servers: components["schemas"]["ServerView"][];
+            /** @description Why the last edit of the configuration is not in force. */
+            refused_edit?: string | null;
+        };
         SigningKeys: {
             /** @description Oldest first. The last is in use. */
             keys: string[];
         };
+        /** @description From the most lenient to the strictest. */
+        Stance: "allow" | "ask" | "deny";
+        Standing: "known" | "new" | "changed";
         /** @description An old key's word for the one that replaced it. */
         Succession: {
             from: string;

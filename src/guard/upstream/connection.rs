@@ -161,10 +161,10 @@ impl Connection {
     fn text(&self, id: u64, request: &Request<'_>) -> String {
         let (id, version) = (id.to_string(), json!(era::MODERN).to_string());
         let client = self.is_modern().then(|| era::implementation().to_string());
+        let passed = request.params.meta.as_deref().and_then(|meta| Members::parse(meta).ok()).unwrap_or_default();
         let hop = client.iter().flat_map(|client| {
             [(era::VERSION_KEY, version.as_str()), (era::CAPABILITIES_KEY, "{}"), (era::CLIENT_KEY, client.as_str())]
         });
-        let passed = request.params.meta.as_deref().and_then(|meta| Members::parse(meta).ok()).unwrap_or_default();
         let token = request.progress.as_ref().map(|_| ("progressToken", id.as_str()));
         let meta = mcp::object(passed.iter().chain(hop).chain(token));
         let (method, plain) = (json!(request.method).to_string(), request.params.plain.as_str());
