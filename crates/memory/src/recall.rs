@@ -108,13 +108,15 @@ impl Library {
         })
     }
 
-    /// Every memory of the service that is at all similar, or is cited.
+    /// Every memory of the service that is similar enough, is among the closest, or is cited.
     fn candidates(&self, question: &Question<'_>, floor: f32) -> Result<Vec<Candidate<'_>>, IndexError> {
         let Some(shelf @ (_, entries)) = self.shelf(question.service) else { return Ok(Vec::new()) };
         let (version, now) = (question.version.map(Version::new), question.now);
         let similarities = self.similarities(shelf, question.symptom, question.embedding)?;
+        let closest = first(similarities.clone(), |a, b| b.total_cmp(a));
+        let least = closest.last().map_or(floor, |last| last.clamp(f32::EPSILON, floor));
         let each = entries.iter().zip(similarities);
-        let each = each.filter(|(entry, similarity)| *similarity > 0.0 || question.cites.contains(&entry.memory.id));
+        let each = each.filter(|(entry, similarity)| *similarity >= least || question.cites.contains(&entry.memory.id));
         let mut candidates: Vec<_> =
             each.map(|(entry, similarity)| self.candidate(entry, similarity, version.as_ref(), now)).collect();
 
