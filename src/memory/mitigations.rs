@@ -51,7 +51,7 @@ async fn list(call: Call, _: Object) -> Result<Value, GateError> {
 fn test(call: &Call) -> (Vec<String>, Period) {
     let deployment = call.gate.deployment();
     let catalogue = Catalogue::of(&deployment.config);
-    let lines = catalogue.with_callers(service(call)).into_iter().flat_map(|service| {
+    let lines = catalogue.with_callers(&[service(call)]).into_iter().flat_map(|service| {
         let metrics = catalogue.metrics(service).into_iter();
         metrics.filter_map(move |(name, metric)| Some(format!("{name} of {service}: {}", metric.threshold()?)))
     });
