@@ -3,17 +3,16 @@ import { changed } from '../api/changes'
 import { ApiError, command } from '../api/client'
 import { useLive } from '../api/live'
 import type { Answer, Card, Surface } from '../api/types'
-import { fieldsOf } from '../form/fields'
 import type { Action } from '../ui/action'
 import { Button } from '../ui/Button'
 import { announceWhenRun } from './announce'
+import { spendsGrant } from './grant'
 import { cardsMoving } from './place'
 
 /** Spends a held grant, for a person whose own surface has a tool that does so. */
 export function RunGrant({ card, action }: { card: Card; action: Action }): JSX.Element | null {
   const surface = useLive<Surface>(`/cases/${card.case}/tools`, { case: card.case })
-  const takes = (schema: unknown): string => fieldsOf(schema).map((field) => field.name).sort().join()
-  const tool = surface.data?.tools.find((offered) => takes(offered.inputSchema) === 'digest,proposal')
+  const tool = surface.data?.tools.find(spendsGrant)
   if (!tool) return null
   const run = async (): Promise<void> => {
     const answer = await command<Answer>(`/cases/${card.case}/tools/${tool.name}?wait=5`, { proposal: card.id, digest: card.digest })

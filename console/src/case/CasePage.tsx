@@ -34,7 +34,7 @@ export function CasePage({ params: { id = '' } }: PageProps): JSX.Element {
   const agentSurface = useCaseTools(id)
   if (live.data) return <Case detail={live.data} error={live.error} agentSurface={agentSurface} />
   return (
-    <Page title={live.error?.status === 404 ? 'No such case' : 'Case'}>
+    <Page title={live.error?.status === 404 ? 'No such case' : 'Case'} wide>
       {live.error ? <Problem error={live.error} /> : <Loading />}
     </Page>
   )
@@ -93,7 +93,7 @@ function Case({ detail, error, agentSurface }: { detail: CaseDetail; error?: Api
     </>
   )
   return (
-    <Page title={detail.title} about={about} actions={actions}>
+    <Page title={detail.title} about={about} actions={actions} wide>
       <div class="case-bar">
         <Pipeline phases={detail.phases} phase={detail.phase} />
         <nav class="tabs" aria-label="Views of this case">

@@ -26,19 +26,17 @@ export function InboxPage(): JSX.Element {
     </Button>
   )
   return (
-    <div class="inbox">
-      <Page title="Inbox" about={about} actions={open}>
-        {query('sign-in') === 'expired' && <Notice icon="alert">That sign-in link has expired or has been used. You are still signed in as before.</Notice>}
-        <Loaded live={{ data: waiting.value, error: waitingError.value }}>
-          {(cards) => cards.slice(0, MOST_CARDS).map((card) => <DecisionCard key={card.id} card={card} withCase />)}
-        </Loaded>
-        {count !== undefined && count > MOST_CARDS && <Notice>{count - MOST_CARDS} more will appear as these are decided. Each is also on its case’s page.</Notice>}
-        {inboxSlots.map((Slot) => (
-          <Slot />
-        ))}
-        <CaseList />
-        {query('open') === 'case' && <OpenCase onClose={() => setQuery('open', undefined)} />}
-      </Page>
-    </div>
+    <Page title="Inbox" about={about} actions={open}>
+      {query('sign-in') === 'expired' && <Notice icon="alert">That sign-in link has expired or has been used. You are still signed in as before.</Notice>}
+      <Loaded live={{ data: waiting.value, error: waitingError.value }}>
+        {(cards) => cards.slice(0, MOST_CARDS).map((card) => <DecisionCard key={card.id} card={card} withCase />)}
+      </Loaded>
+      {count !== undefined && count > MOST_CARDS && <Notice>{count - MOST_CARDS} more will appear as these are decided. Each is also on its case’s page.</Notice>}
+      {inboxSlots.map((Slot) => (
+        <Slot />
+      ))}
+      <CaseList />
+      {query('open') === 'case' && <OpenCase onClose={() => setQuery('open', undefined)} />}
+    </Page>
   )
 }

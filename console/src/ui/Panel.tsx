@@ -9,13 +9,15 @@ interface PageProps {
   title: string
   about?: ComponentChildren
   actions?: ComponentChildren
+  /** Room for a side column. */
+  wide?: boolean
   children?: ComponentChildren
 }
 
-export function Page({ title, about, actions, children }: PageProps): JSX.Element {
+export function Page({ title, about, actions, wide, children }: PageProps): JSX.Element {
   useEffect(() => void (pageTitle.value = title), [title])
   return (
-    <div class="page">
+    <div class={wide ? 'page wide' : 'page'}>
       <header class="page-head">
         <div>
           <h1>

@@ -4,6 +4,7 @@
 import type { JSX } from 'preact'
 import type { Live } from '../api/live'
 import type { CaseDetail, Surface, ToolOutline, Withheld } from '../api/types'
+import { spendsGrant } from '../card/grant'
 import { Badge } from '../ui/Badge'
 import { Icon } from '../ui/Icon'
 import { Loaded, Notice } from '../ui/Notice'
@@ -77,7 +78,7 @@ function HowToSwitchOn({ id }: { id: string }): JSX.Element {
   )
 }
 
-const KINDS = { 'Needs approval': 'person', 'Needs no approval': 'edit', 'Only reads': 'eye' } as const
+const KINDS = { 'Needs approval': 'person', 'Runs what was approved': 'play', 'Needs no approval': 'edit', 'Only reads': 'eye' } as const
 
 interface ListProps {
   tools: ToolDefinition[]
@@ -89,8 +90,11 @@ interface ListProps {
 
 export function ToolList({ tools, withheld, outline, fresh }: ListProps): JSX.Element {
   const gated = new Set(outline.filter((tool) => tool.gated).map((tool) => tool.name))
-  const kindOf = (tool: ToolDefinition): keyof typeof KINDS =>
-    gated.has(tool.name) ? 'Needs approval' : tool.annotations?.readOnlyHint ? 'Only reads' : 'Needs no approval'
+  const kindOf = (tool: ToolDefinition): keyof typeof KINDS => {
+    if (gated.has(tool.name)) return 'Needs approval'
+    if (spendsGrant(tool) && outline.some(({ name, builtin }) => name === tool.name && builtin)) return 'Runs what was approved'
+    return tool.annotations?.readOnlyHint ? 'Only reads' : 'Needs no approval'
+  }
   // Tools withheld for one reason stand together under it.
   const reasons = new Map<string, Withheld[]>()
   for (const tool of withheld) {
