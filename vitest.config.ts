@@ -21,6 +21,7 @@ export default defineConfig({
           include: [
             'tests/replicas/*.test.ts',
             'tests/core/{proposals,restarts,http}.test.ts',
+            'tests/{notify/outbox,oidc/people}.test.ts',
             'tests/faults/{writes,soak}.test.ts',
             'tests/operate/{backup,retention}.test.ts',
             'tests/memory/{review,retries}.test.ts',

@@ -8,6 +8,7 @@ import { Permit } from './guard/Permit'
 import { ServerAlerts } from './guard/ServersPage'
 import { Succession } from './guard/Succession'
 import { FailingChannels } from './notify/FailingChannels'
+import { ProviderSignIn } from './notify/ProviderSignIn'
 import { ReceiptLink } from './receipts/ReceiptPage'
 import { Authority, MemoryOfCase, RecallForCase } from './memory/InCase'
 import { ReviewQueue } from './memory/MemoryList'
@@ -23,6 +24,7 @@ export const bannerSlots: ComponentType[] = [
 
 /** Further ways to sign in. */
 export const signInSlots: ComponentType[] = [
+  ProviderSignIn,
 ]
 
 /** In the inbox, between the waiting decisions and the cases. */

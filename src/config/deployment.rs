@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use url::Url;
 
 use super::{Config, ConfigFile, Secrets, read_source};
-use crate::operations::Operations;
+use crate::{identity::oidc::Provider, operations::Operations};
 
 /// Each built-in playbook's name and text.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -27,6 +27,7 @@ pub struct Deployment {
     pub config: Config,
     pub public_url: Option<Url>,
     pub heads: Option<Arc<crate::receipts::heads::Publisher>>,
+    pub oidc: Option<Arc<Provider>>,
     pub channels: Vec<crate::notify::Channel>,
     pub playbooks: IndexMap<String, Arc<Playbook>>,
     pub operations: Operations,
@@ -52,6 +53,8 @@ impl Deployment {
         crate::health::bind(&mut operations);
         problems.extend(crate::memory::bind(file, &mut operations));
         operations.bind_own();
+        let oidc = config.oidc.as_ref().map(|oidc| Provider::new(oidc, &mut operations.secrets).map(Arc::new));
+        let oidc = oidc.transpose().map_err(|problem| problems.push(problem)).unwrap_or_default();
         let channels = crate::notify::channels(&config.notify, &mut operations.secrets, &mut problems);
         let sources = playbook_sources(file, &mut problems);
         if !problems.is_empty() {
@@ -74,7 +77,7 @@ impl Deployment {
         if !reports.is_empty() {
             bail!(reports.join("\n\n"));
         }
-        Ok(Self { config, channels, public_url, heads, playbooks, operations, servers })
+        Ok(Self { config, oidc, channels, public_url, heads, playbooks, operations, servers })
     }
 
     pub fn wait(&self) -> Duration {

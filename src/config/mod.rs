@@ -35,6 +35,8 @@ pub struct Config {
     pub durable_reads: bool,
     /// How long a closed case keeps the bodies of its records. The default is for ever.
     pub retention: Option<Period>,
+    /// The identity provider that people sign in with, and whose groups give them roles.
+    pub oidc: Option<crate::identity::oidc::OidcConfig>,
     /// The channels on which people are told that something needs them.
     pub notify: IndexMap<String, crate::notify::ChannelConfig>,
     /// Built-in names or files. The default is every built-in playbook.

@@ -45,7 +45,7 @@ impl FromRequestParts<Gate> for Caller {
     }
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
@@ -56,9 +56,13 @@ fn cookie_name(gate: &Gate) -> String {
 }
 
 pub fn session<'a>(gate: &Gate, headers: &'a HeaderMap) -> Option<&'a str> {
+    cookie(headers, &cookie_name(gate))
+}
+
+pub(super) fn cookie<'a>(headers: &'a HeaderMap, wanted: &str) -> Option<&'a str> {
     let cookies = headers.get_all(header::COOKIE).into_iter().filter_map(|value| value.to_str().ok());
     let mut pairs = cookies.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
-    pairs.find(|(name, _)| *name == cookie_name(gate)).map(|(_, secret)| secret)
+    pairs.find(|(name, _)| *name == wanted).map(|(_, secret)| secret)
 }
 
 /// The `Set-Cookie` header that starts a session, or with `None` ends it.

@@ -8,7 +8,9 @@ pub mod error;
 mod ingest;
 pub mod listener;
 mod mcp;
+mod oidc;
 mod origin;
+mod resource;
 pub mod routes;
 
 use axum::{
@@ -26,6 +28,8 @@ pub fn router(gate: Gate, api: routes::Routes) -> Router {
     Router::new()
         .nest("/api/v1", api.into_router())
         .merge(mcp::router())
+        .merge(oidc::router())
+        .merge(resource::router())
         .route("/sign-in", get(auth::sign_in))
         .fallback(console::serve)
         .layer(middleware::from_fn_with_state(gate.clone(), origin::guard))

@@ -5,6 +5,7 @@
 
 mod credentials;
 mod freezes;
+pub mod oidc;
 
 use std::collections::BTreeSet;
 

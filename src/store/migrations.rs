@@ -11,6 +11,7 @@ const FORMATS: &[&[&str]] = &[&[
     include_str!("schema/memory.sql"),
     include_str!("schema/retries.sql"),
     include_str!("schema/servers.sql"),
+    include_str!("schema/oidc.sql"),
 ]];
 
 pub(super) async fn run(pool: &AnyPool, is_postgres: bool) -> Result<()> {

@@ -19,6 +19,7 @@ pub fn routes() -> Routes {
     crate::drill::add_to(&mut routes);
     replay::add_to(&mut routes);
     crate::notify::add_to(&mut routes);
+    super::oidc::add_to(&mut routes);
     events::add_to(&mut routes);
     freeze::add_to(&mut routes);
     super::ingest::add_to(&mut routes);

@@ -24,7 +24,7 @@ use countersign_kernel::{Actor, CaseId, Refusal};
 use serde_json::{Value, json};
 
 use self::request::{Incoming, Request};
-use super::{auth::Caller, body::Text, error::ApiError};
+use super::{body::Text, error::ApiError, resource::McpCaller};
 use crate::{
     gate::{Gate, GateError},
     guard::{Server, playbook},
@@ -60,8 +60,10 @@ pub(super) fn router() -> Router<Gate> {
             actor,
             endpoint: endpoint(name.map(|name| name.0).unwrap_or_default()),
         };
-        get(move |State(gate), Caller(actor), name, headers| listen::legacy(visit(gate, actor, name), headers)).post(
-            move |State(gate), Caller(actor), name, headers, Text(body)| post(visit(gate, actor, name), headers, body),
+        get(move |State(gate), McpCaller(actor), name, headers| listen::legacy(visit(gate, actor, name), headers)).post(
+            move |State(gate), McpCaller(actor), name, headers, Text(body)| {
+                post(visit(gate, actor, name), headers, body)
+            },
         )
     };
     Router::new()
