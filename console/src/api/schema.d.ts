@@ -1332,6 +1332,51 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/session/provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The identity provider that people may sign in with */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SignInProvider"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/events": {
         parameters: {
             query?: never;
@@ -2922,6 +2967,11 @@ export interface components {
             servers: components["schemas"]["ServerView"][];
             /** @description Why the last edit of the configuration is not in force. */
             refused_edit?: string | null;
+        };
+        SignInProvider: {
+            /** @description Where a sign-in begins, if there is a provider. Add `?next=PATH` to come back to a page. */
+            url: string | null;
+            label: string | null;
         };
         SigningKeys: {
             /** @description Oldest first. The last is in use. */
