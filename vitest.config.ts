@@ -22,6 +22,7 @@ export default defineConfig({
             'tests/replicas/*.test.ts',
             'tests/core/{proposals,restarts,http}.test.ts',
             'tests/{notify/outbox,oidc/people}.test.ts',
+            'tests/guard/rolling.test.ts',
             'tests/faults/{writes,soak}.test.ts',
             'tests/operate/{backup,retention}.test.ts',
             'tests/memory/{review,retries}.test.ts',

@@ -3,7 +3,7 @@
 import type { ComponentType } from 'preact'
 import type { Card, CaseDetail } from './api/types'
 import { DemoBanner, DemoControls, DemoScenarios } from './demo/Demo'
-import { Permissions } from './guard/Permissions'
+import { AllPermissions, Permissions } from './guard/Permissions'
 import { Permit } from './guard/Permit'
 import { ServerAlerts } from './guard/ServersPage'
 import { Succession } from './guard/Succession'
@@ -29,7 +29,7 @@ export const signInSlots: ComponentType[] = [
 
 /** In the inbox, between the waiting decisions and the cases. */
 export const inboxSlots: ComponentType[] = [
-  Permissions,
+  AllPermissions,
   ServerAlerts,
   FailingChannels,
   ReviewQueue,

@@ -44,6 +44,7 @@ pub struct Config {
     /// Named reads and writes on real systems.
     pub operations: IndexMap<String, OperationConfig>,
     /// MCP servers to guard, each served at `/mcp/servers/NAME`.
+    #[serde(deserialize_with = "may_be_blank")]
     pub servers: IndexMap<String, crate::guard::settings::ServerConfig>,
     /// Systems that the gate knows how to speak to.
     pub sources: crate::sources::SourcesConfig,
@@ -91,6 +92,11 @@ impl ConfigFile {
         let url = self.config.database.as_deref().map(|url| deployment::database(url, &mut Secrets::default()));
         Ok(url.transpose().map_err(|problem| self.source.report(&[problem]))?)
     }
+}
+
+/// For a mapping whose entries may all be commented out.
+pub fn may_be_blank<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
 pub fn read_source(path: &Path) -> Result<Source> {

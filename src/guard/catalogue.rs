@@ -17,6 +17,9 @@ use crate::{
 /// The members of a definition that tell a model what the tool is.
 const MEANING: [&str; 5] = ["title", "description", "inputSchema", "outputSchema", "annotations"];
 
+/// Past this many, tools that came, were never accepted and went are forgotten.
+const MAX_REMEMBERED: usize = 4000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
@@ -103,6 +106,10 @@ pub async fn take_in(store: &Store, server: &str, listing: &Listing) -> Result<(
         .bind(i64::from(is_listed))
         .execute(&mut *transaction)
         .await?;
+    }
+    if known.len() > MAX_REMEMBERED {
+        let query = sqlx::query("DELETE FROM server_tools WHERE server = $1 AND is_new = 1 AND is_listed = 0");
+        query.bind(server).execute(&mut *transaction).await?;
     }
     Ok(transaction.commit().await?)
 }

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_kernel::{Actor, CaseId, Playbook, ProposalId, Refusal};
+use countersign_kernel::{Actor, CaseId, Digest, Playbook, ProposalId, Refusal};
 use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use serde_json::json;
@@ -38,6 +38,8 @@ pub struct Offer {
     pub tools: IndexMap<String, Offered>,
     pub catalogue: Catalogue,
     pub notes: Vec<String>,
+    /// Differs whenever the rules or a definition do.
+    pub mark: Digest,
     /// `None` while the offer rests on what was remembered alone.
     pub listing: Option<Arc<Listing>>,
 }
@@ -176,6 +178,8 @@ impl Offer {
             let tool = playbook.tools.get(&playbook::tool_name(own)).filter(|tool| tool.builtin.is_none())?;
             Some((own.clone(), Offered { name: tool.name.clone(), mirrors: Mirrors::of(&tool.form.schema) }))
         });
-        Ok(Self { tools: tools.collect(), playbook: Arc::new(playbook), catalogue, notes, listing })
+        let definitions = listing.iter().flat_map(|listing| listing.tools.values()).map(String::as_str);
+        let mark = Digest::of(playbook.hash.as_str(), &definitions.collect::<Vec<_>>());
+        Ok(Self { tools: tools.collect(), mark, playbook: Arc::new(playbook), catalogue, notes, listing })
     }
 }

@@ -32,16 +32,19 @@ pub struct ServerConfig {
     /// A program that speaks MCP on stdio, and its arguments. No shell is involved.
     pub command: Option<Vec<String>>,
     /// The program's environment, besides `PATH`.
+    #[serde(deserialize_with = "crate::config::may_be_blank")]
     pub env: IndexMap<String, String>,
     /// The address of a Streamable HTTP server, in place of `command`.
     pub url: Option<String>,
     /// Sent with every request to `url`.
+    #[serde(deserialize_with = "crate::config::may_be_blank")]
     pub headers: IndexMap<String, String>,
     /// How long one call may take. The default is `60s`.
     pub timeout: Option<Period>,
     /// What happens to a tool that `tools` does not name.
     pub unlisted: Stance,
     /// By name, or by a pattern with `*`: `allow`, `ask`, `deny`, or the keys of a playbook's tool.
+    #[serde(deserialize_with = "crate::config::may_be_blank")]
     pub tools: IndexMap<String, NameOr<ToolRules>>,
     /// Whether the server's resources can be listed and read.
     pub resources: Passage,

@@ -96,8 +96,12 @@ async fn remove(gate: &Gate, case: &CaseId, records: &[u64], proposals: &[Propos
         query.bind(case.as_str()).bind(seq.cast_signed()).execute(&mut *transaction).await?;
     }
     for proposal in proposals {
-        for query in ["DELETE FROM proposals WHERE id = $1", "DELETE FROM results WHERE proposal = $1"] {
-            sqlx::query(query).bind(proposal.as_str()).execute(&mut *transaction).await?;
+        // A proposal that was carried into the next case lives on there.
+        for query in [
+            "DELETE FROM results WHERE proposal IN (SELECT id FROM proposals WHERE id = $1 AND case_id = $2)",
+            "DELETE FROM proposals WHERE id = $1 AND case_id = $2",
+        ] {
+            sqlx::query(query).bind(proposal.as_str()).bind(case.as_str()).execute(&mut *transaction).await?;
         }
     }
     transaction.commit().await?;

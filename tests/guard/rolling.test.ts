@@ -33,6 +33,15 @@ test('a long case rolls over with its open proposals, uncollected results and un
   expect(await flaws(site, operator)).toEqual([]);
 });
 
+test('retention of an ended case leaves alone what was carried out of it', async () => {
+  const { agent, operator } = await labGate({ server: { records_per_case: 10 }, config: { retention: '1s' } });
+  const { proposal } = (await call(agent, 'scale', { n: 1 })).gate;
+  await echoes(agent, 12);
+  await until('the first case to be erased', async () => (await operator.timeline(proposal.case))[1].summary.includes('erased'));
+  await operator.approve(proposal);
+  await operator.reaches(proposal, 'done');
+});
+
 test('calls that race with roll-overs each run once and are each recorded', async () => {
   const { site, agent, operator } = await labGate({ server: { records_per_case: 10 }, config: { wait: '50s' } });
   const numbers = [1, 2, 3, 4, 5, 6];

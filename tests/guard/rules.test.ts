@@ -112,6 +112,12 @@ test('a changed tool asks until a person accepts that very change, also one made
   expect(await flaws(site, operator)).toEqual([]);
 });
 
+test('the call straight after a server announces a change is decided on the new list', async () => {
+  const { agent } = await labGate({ more: [definition('turn')] });
+  expect((await call(agent, 'turn')).text).toBe('turned');
+  expect((await call(agent, 'turn')).gate.status).toBe('pending');
+});
+
 test("a playbook's operation can be a server's tool", async () => {
   const operations = { 'lab.look': { read: { mcp: { server: 'lab', tool: 'echo' } } }, 'lab.grow': { write: { mcp: { server: 'lab', tool: 'scale' } } } };
   const site = new Site(labConfig({ config: { playbooks: ['./grow.yaml'], operations } }));

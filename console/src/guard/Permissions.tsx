@@ -22,6 +22,10 @@ function words(limit: Shapes['Limit']): string {
   return `is ${text.length > 80 ? `${text.slice(0, 80)}…` : text}`
 }
 
+export function AllPermissions(): JSX.Element {
+  return <Permissions />
+}
+
 /** All the tenant's, or with `detail` one case's. */
 export function Permissions({ detail }: { detail?: CaseDetail }): JSX.Element | null {
   const path = detail && !detail.permitted ? undefined : '/permissions'

@@ -31,7 +31,7 @@ export function Permit({ card }: { card: Card }): JSX.Element | null {
   if (!card.standing || card.status !== 'pending') return null
   return (
     <div class="card-part permit-offer">
-      <Button tone="quiet" small onClick={() => setOpened(card)}>
+      <Button tone="quiet" icon="clock" small onClick={() => setOpened(card)}>
         Allow calls like this for a while…
       </Button>
       {opened && <PermitDialog card={opened} onClose={() => setOpened(undefined)} />}

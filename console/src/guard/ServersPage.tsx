@@ -28,7 +28,7 @@ const ownCase = async (server: string): Promise<string> => (await command<Shapes
 export function ServersPage(): JSX.Element {
   const live: Live<Shapes['Servers']> = useLive('/servers', { case: false, every: 2000 })
   return (
-    <Page title="Servers" about="The MCP servers that this gate guards. Their rules are under servers: in its configuration.">
+    <Page title="Servers" about="The MCP servers that this gate guards. Their rules are in its configuration file.">
       <RefusedEdit problem={live.data?.refused_edit} />
       <Loaded live={live}>
         {({ servers }) =>

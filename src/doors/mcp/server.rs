@@ -72,9 +72,13 @@ pub(super) async fn list(visit: &Visit, name: &str) -> Result<String, GateError>
 /// Something that differs whenever the tools, the resources or the prompts do.
 pub(super) async fn marks(visit: &Visit, name: &str) -> Result<[Vec<String>; 3], GateError> {
     let server = find(visit, name)?;
-    let tools = match list(visit, name).await {
-        Err(GateError::Refused(refusal)) => refusal.code,
-        list => Digest::of("", &[&list?]).to_string(),
+    let mut rules = server.settings.config.tools.values().filter_map(|rules| rules.0.0.when.as_deref());
+    let has_conditions = rules.any(|when| when != "false");
+    let tools = match server.ready().await {
+        Err(refusal) => refusal.code,
+        // Only a condition can change the list while the offer and the caller's roles stay the same.
+        Ok(()) if has_conditions => Digest::of("", &[&list(visit, name).await?]).to_string(),
+        Ok(()) => json!([server.started(&visit.gate.store).await?.mark, visit.actor.roles]).to_string(),
     };
     let changes = &server.upstream.changes;
     let [resources, prompts] =
@@ -194,6 +198,7 @@ async fn pass(
     if is_failed && server.upstream.status.borrow().connection().is_some_and(|connection| connection.is_err()) {
         answer.code = Some(guard::SERVER_UNAVAILABLE.to_owned());
     }
+    answer.tools.retain(|tool| offer.tools.contains_key(tool));
     Ok(Some(Err(Box::new(answer))))
 }
 

@@ -206,7 +206,10 @@ impl Connection {
                 let line = id.and_then(|id| self.waiting.lock().as_ref()?.get(&id)?.progress.clone());
                 line.inspect(|line| line.pass(&params));
             }
-            (None, Some(mcp::TOOLS_CHANGED)) => self.tools_changed.notify_one(),
+            (None, Some(mcp::TOOLS_CHANGED)) => {
+                self.changes.tools.fetch_add(1, Ordering::Relaxed);
+                self.tools_changed.notify_one();
+            }
             (None, Some(mcp::RESOURCES_CHANGED)) => drop(self.changes.resources.fetch_add(1, Ordering::Relaxed)),
             (None, Some(mcp::PROMPTS_CHANGED)) => drop(self.changes.prompts.fetch_add(1, Ordering::Relaxed)),
             (None, _) => {}

@@ -6,7 +6,10 @@ mod http;
 mod stdio;
 
 use std::{
-    sync::{Arc, atomic::AtomicU64},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -61,9 +64,10 @@ pub struct Listing {
     pub capabilities: Vec<String>,
 }
 
-/// Counts the server's notices of lists that the gate does not keep.
+/// Counts the server's notices that a list has changed.
 #[derive(Default)]
 pub struct Changes {
+    tools: AtomicU64,
     pub resources: AtomicU64,
     pub prompts: AtomicU64,
 }
@@ -81,6 +85,8 @@ pub struct Status {
     state: State,
     /// The latest, which outlasts its connection.
     pub listing: Option<Arc<Listing>>,
+    /// How many notices of changed tools had come when that was asked for.
+    notices: u64,
 }
 
 impl Status {
@@ -108,18 +114,21 @@ impl Upstream {
         Self { status: watched, changes, _supervisor: AbortOnDropHandle::new(tokio::spawn(supervisor.run())) }
     }
 
-    /// The connection, or why there is none. A server that is starting is waited for.
+    /// The connection, or why there is none. A server that is starting is waited for, and so is a list that it has
+    /// announced, or the call straight after a change would be decided on the old one.
     pub async fn connection(&self, deadline: Instant) -> Result<Arc<Connection>, String> {
-        if let Some(known) = self.status.borrow().connection() {
+        let notices = self.changes.tools.load(Ordering::Relaxed);
+        let settled = |status: &Status| status.connection().filter(|known| known.is_err() || status.notices >= notices);
+        if let Some(known) = settled(&self.status.borrow()) {
             return known;
         }
         let (mut status, mut known) = (self.status.clone(), None);
         let started = status.wait_for(|status| {
-            known = status.connection();
+            known = settled(status);
             known.is_some()
         });
         drop(tokio::time::timeout_at(deadline, started).await);
-        known.unwrap_or_else(|| Err("it has not finished starting".to_owned()))
+        known.unwrap_or_else(|| Err("it has not listed its tools yet".to_owned()))
     }
 }
 
@@ -163,17 +172,19 @@ impl Supervisor {
                 (Connection::new(Transport::Http(session), Arc::clone(&self.changes)), None)
             }
         };
-        let started = async { list(&connection, &greet(&connection).await?).await };
-        let listing = match tokio::time::timeout(START_WITHIN, started).await {
-            Ok(Ok(listing)) => listing,
+        let started = async {
+            let greeting = greet(&connection).await?;
+            self.list(&connection, &greeting).await.map(|()| greeting)
+        };
+        let greeting = match tokio::time::timeout(START_WITHIN, started).await {
+            Ok(Ok(greeting)) => greeting,
             Ok(Err(why)) => return (why, None),
             Err(_) => return ("it did not finish starting within two minutes".to_owned(), None),
         };
         let since = Instant::now();
-        self.publish(&connection, &listing);
         tokio::select! {
             () = connection.retired.cancelled() => {}
-            why = self.follow(&connection, &listing) => connection.retire(&why),
+            why = self.follow(&connection, &greeting) => connection.retire(&why),
             () = listen(&connection) => {}
         }
         match (&connection.transport, program) {
@@ -184,15 +195,17 @@ impl Supervisor {
         (connection.why_retired.get().cloned().unwrap_or_default(), Some(since.elapsed()))
     }
 
-    fn publish(&self, connection: &Arc<Connection>, listing: &Listing) {
-        let mut listing = listing.clone();
+    async fn list(&self, connection: &Arc<Connection>, greeting: &Listing) -> Result<(), String> {
+        let notices = self.changes.tools.load(Ordering::Relaxed);
+        let mut listing = list(connection, greeting).await?;
         listing.tools.values_mut().chain(&mut listing.instructions).for_each(|text| self.secrets.scrub_text(text));
         self.status.send_modify(|status| {
-            status.state = State::Up(Arc::clone(connection));
+            (status.state, status.notices) = (State::Up(Arc::clone(connection)), notices);
             if status.listing.as_deref() != Some(&listing) {
                 status.listing = Some(Arc::new(listing));
             }
         });
+        Ok(())
     }
 
     /// Lists again whenever there is cause to. Ends, with the reason, only when that fails.
@@ -202,9 +215,8 @@ impl Supervisor {
                 () = connection.tools_changed.notified() => {}
                 () = sleep(LIST_EVERY), if matches!(self.target, Target::Http(..)) => {}
             }
-            match list(connection, greeting).await {
-                Ok(listing) => self.publish(connection, &listing),
-                Err(why) => return why,
+            if let Err(why) = self.list(connection, greeting).await {
+                return why;
             }
             // A server that announces a change after every list would otherwise keep both sides busy.
             sleep(FIRST_PAUSE).await;
@@ -252,7 +264,7 @@ async fn greet(connection: &Arc<Connection>) -> Result<Listing, String> {
 
 /// Every page of the server's tools.
 async fn list(connection: &Arc<Connection>, greeting: &Listing) -> Result<Listing, String> {
-    let mut listing = Listing { tools: IndexMap::new(), ..greeting.clone() };
+    let mut listing = greeting.clone();
     let (mut params, mut bytes) = (json!({}), 0);
     for _ in 0..MAX_PAGES {
         let page = match ask(connection, "tools/list", params).await {

@@ -5,4 +5,5 @@ mod authorised;
 mod forgery;
 mod fuzz;
 mod honest;
+mod standing;
 mod tampering;
