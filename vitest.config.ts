@@ -20,6 +20,7 @@ export default defineConfig({
           globalSetup: 'tests/harness/postgres-setup.ts',
           include: [
             'tests/replicas/*.test.ts',
+            'tests/people/{access,freeze,passkeys}.test.ts',
             'tests/core/{proposals,restarts,http}.test.ts',
             'tests/{notify/outbox,oidc/people}.test.ts',
             'tests/guard/rolling.test.ts',

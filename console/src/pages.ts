@@ -10,6 +10,8 @@ import { DrillPage } from './receipts/DrillPage'
 import { ReceiptPage } from './receipts/ReceiptPage'
 import { MemoryPage } from './memory/MemoryPage'
 import { ReviewPage } from './memory/ReviewPage'
+import { EnrolPage } from './people/EnrolPage'
+import { PeoplePage } from './people/PeoplePage'
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -37,4 +39,6 @@ export const pages: Route[] = [
   { path: '/approve/:id', View: ApprovePage, standalone: true },
   { path: '/memory', View: MemoryPage, nav: 'Memory' },
   { path: '/review/:id', View: ReviewPage, standalone: true },
+  { path: '/people', View: PeoplePage, nav: 'People' },
+  { path: '/enrol', View: EnrolPage, standalone: true, open: true },
 ]

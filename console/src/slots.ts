@@ -12,19 +12,27 @@ import { ProviderSignIn } from './notify/ProviderSignIn'
 import { ReceiptLink } from './receipts/ReceiptPage'
 import { Authority, MemoryOfCase, RecallForCase } from './memory/InCase'
 import { ReviewQueue } from './memory/MemoryList'
+import { Exceptions } from './people/Exceptions'
+import { FreezeBanner, FreezeButton } from './people/Freeze'
+import { PasskeySignIn, ProofBadge, ProofBanner } from './people/Proof'
 
 /** At the right of the header, on standalone pages too. */
 export const headerSlots: ComponentType[] = [
+  ProofBadge,
+  FreezeButton,
 ]
 
 /** Across the page, under the header. */
 export const bannerSlots: ComponentType[] = [
   DemoBanner,
+  FreezeBanner,
+  ProofBanner,
 ]
 
 /** Further ways to sign in. */
 export const signInSlots: ComponentType[] = [
   ProviderSignIn,
+  PasskeySignIn,
 ]
 
 /** In the inbox, between the waiting decisions and the cases. */
@@ -39,6 +47,7 @@ export const inboxSlots: ComponentType[] = [
 /** On a decision card, above its buttons. */
 export const cardSlots: ComponentType<{ card: Card }>[] = [
   Permit,
+  Exceptions,
 ]
 
 export interface CaseSlot {

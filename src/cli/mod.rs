@@ -9,6 +9,7 @@ mod init;
 mod logs;
 mod mcp;
 mod memory;
+mod people;
 mod proposals;
 mod receipts;
 mod remote;
@@ -55,6 +56,9 @@ enum Command {
     /// Make people, agents and their tokens
     #[command(subcommand)]
     Token(token::Token),
+    /// List, invite and remove people, revoke their keys and tokens, and read the log of it
+    #[command(subcommand)]
+    People(people::People),
     /// Print a link that signs a person in to the console, once
     SignIn(token::SignIn),
     /// List the proposals that wait for a person
@@ -102,6 +106,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Suggest(suggest) => suggest.run().await,
         Command::Check(check) => check.run(),
         Command::Token(token) => token.run().await,
+        Command::People(people) => people.run().await,
         Command::SignIn(sign_in) => sign_in.run().await,
         Command::Proposals(proposals) => proposals.run().await,
         Command::Reject(reject) => reject.run().await,

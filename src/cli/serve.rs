@@ -59,12 +59,10 @@ impl Serve {
             person => person.filter(|_| file.path.is_none()),
         };
         match person {
-            Some(name) => println!(
-                "Sign in as {name}, once, within an hour: {}",
-                gate.identity.sign_in_link(&name, &gate.url).await?
-            ),
+            Some(name) => super::people::welcome(gate, &name).await?,
             None => println!("For a sign-in link, run `countersign sign-in NAME`."),
         }
+        super::people::warn_of_an_address_without_passkeys(gate);
         let router = server.router();
         server.serve(router).await
     }

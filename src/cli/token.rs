@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
+use countersign_kernel::Period;
 
-use super::{serve::PUBLIC_URL, site::Site};
-use crate::identity::{Credential, Identity, Member};
+use super::{people::public_url, site::Site};
+use crate::identity::{Identity, Member, TokenTerms};
 
 #[derive(Subcommand)]
 pub enum Token {
@@ -25,17 +26,27 @@ pub struct Create {
     /// Make an agent that acts for this person, with at most their roles
     #[arg(long, value_name = "PERSON")]
     sponsor: Option<String>,
+    /// Narrow this token alone to a role; may be repeated
+    #[arg(long, value_name = "ROLE")]
+    only: Vec<String>,
+    /// Let this token expire, as in `8h` or `30d`
+    #[arg(long, value_name = "PERIOD")]
+    expires: Option<Period>,
+    /// What this token is for, as `countersign people list` will show it
+    #[arg(long, default_value = "")]
+    label: String,
     #[command(flatten)]
     site: Site,
 }
 
 impl Token {
     pub async fn run(self) -> Result<()> {
-        let Self::Create(Create { name, roles, tenant, sponsor, site }) = self;
-        let identity = Identity::new(site.store().await?);
+        let Self::Create(Create { name, roles, tenant, sponsor, only, expires, label, site }) = self;
+        let identity = Identity::at_terminal(site.store().await?);
         let roles = (!roles.is_empty()).then(|| roles.into_iter().collect());
         identity.put(&Member { name: name.clone(), roles, tenant, sponsor }).await?;
-        println!("{}", identity.issue(Credential::Token, &name).await?);
+        let roles = (!only.is_empty()).then(|| only.into_iter().collect());
+        println!("{}", identity.mint(&name, TokenTerms { label, roles, expires_in: expires }).await?);
         Ok(())
     }
 }
@@ -51,13 +62,10 @@ pub struct SignIn {
 impl SignIn {
     pub async fn run(self) -> Result<()> {
         let (store, name) = (self.site.store().await?, self.name);
-        let identity = Identity::new(store.clone());
+        let identity = Identity::at_terminal(store.clone());
         let is_person = identity.actor(&name).await?.is_some_and(|actor| actor.is_person());
         ensure!(is_person, "`{name}` is not a person here; make them with `countersign token create {name}`");
-        let url = store.meta(PUBLIC_URL).await?;
-        let url = url.ok_or_else(|| {
-            anyhow::anyhow!("no gate has run on this data folder; start one with `countersign serve`")
-        })?;
+        let url = public_url(&store).await?;
         println!("{}", identity.sign_in_link(&name, &url).await?);
         Ok(())
     }

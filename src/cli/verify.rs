@@ -32,6 +32,9 @@ pub struct Verify {
     /// The playbook that the case must have run under
     #[arg(long, value_name = "FILE")]
     playbook: Option<PathBuf>,
+    /// The passkeys that must have signed each approval, as `countersign people keys` prints them
+    #[arg(long, value_name = "FILE")]
+    approvers: Option<PathBuf>,
     /// Also fail when the receipt could not be replayed
     #[arg(long)]
     strict: bool,
@@ -43,7 +46,8 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<()> {
         let playbook = self.playbook.map(|path| anyhow::Ok(Playbook::load(&read_source(&path)?)?.hash)).transpose()?;
-        let trust = Trust { keys: read_keys(&self.key)?, playbook };
+        let approvers = self.approvers.as_deref().map(super::people::read_keys).transpose()?;
+        let trust = Trust { keys: read_keys(&self.key)?, playbook, approvers };
         let older = self.extends.as_deref().map(read_receipt).transpose()?;
         let mut report = Verifier::new(trust).verify(&read_receipt(&self.receipt)?, older.as_deref());
         if let (true, true, Finding::NotChecked(flaw)) = (self.strict, report.holds, &report.replayed) {
@@ -104,6 +108,7 @@ fn account(report: &Report) -> Vec<String> {
     lines.extend(report.runs.iter().map(|run| {
         let approval = match run.approvers.join(" and ") {
             nobody if nobody.is_empty() => "it needed no approval".to_owned(),
+            people if run.break_glass => format!("approved by {people}, who broke the glass"),
             people => format!("approved by {people}"),
         };
         let outcome = run.outcome.map_or(ProposalStatus::Running, Into::into).as_str();

@@ -27,6 +27,8 @@ pub struct Config {
     pub database: Option<String>,
     /// The weakest proof that may increase authority.
     pub proof: Proof,
+    /// How often one caller may call tools or try to sign in.
+    pub limits: crate::gate::Limits,
     /// How long an MCP call blocks before it answers `pending`. The default is `50s`.
     pub wait: Option<Period>,
     /// Where signed heads go, so that a deleted case or a dropped tail shows.

@@ -1,6 +1,7 @@
 //! The demo: the real gate and the built-in playbooks, with simulators bound where real systems would be.
 
 mod incident;
+mod passkeys;
 mod recall;
 mod release_policy;
 mod routes;

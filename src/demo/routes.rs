@@ -24,6 +24,7 @@ use crate::{
 };
 
 pub fn add_to(routes: &mut Routes) {
+    super::passkeys::add_to(routes);
     routes.add(Method::GET, "/demo", "The demo's scenarios", list).reply::<Scenarios>();
     routes
         .add(Method::POST, "/demo/{scenario}/play", "Start a scripted agent on the scenario's case", play)
@@ -61,7 +62,7 @@ impl Running {
     }
 }
 
-fn demo_for(actor: &Actor, demo: Option<Extension<Demo>>) -> Result<Demo, Refusal> {
+pub(super) fn demo_for(actor: &Actor, demo: Option<Extension<Demo>>) -> Result<Demo, Refusal> {
     let demo = demo.filter(|_| actor.tenant == DEFAULT_TENANT).ok_or_else(|| Refusal::not_found("route", "/demo"))?;
     may_read(actor).map(|()| demo.0)
 }

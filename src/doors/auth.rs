@@ -1,7 +1,9 @@
 //! Turns a token or a session cookie into an [`Actor`]. A handler that has no [`Caller`] has nobody to act as.
 
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+
 use axum::{
-    extract::{FromRequestParts, State},
+    extract::{ConnectInfo, FromRequestParts, State},
     http::{HeaderMap, HeaderName, StatusCode, header, request::Parts},
     response::{IntoResponse as _, Redirect, Response},
 };
@@ -45,6 +47,23 @@ impl FromRequestParts<Gate> for Caller {
     }
 }
 
+/// Someone with no login yet, who is within the limit on sign-in requests.
+pub struct Visitor;
+
+impl FromRequestParts<Gate> for Visitor {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gate: &Gate) -> Result<Self, ApiError> {
+        let address = match parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_canonical()) {
+            // One subscriber has a whole /64.
+            Some(IpAddr::V6(address)) => Some(Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()),
+            address => address,
+        };
+        gate.admit_sign_in(&format!("{address:?}"))?;
+        Ok(Self)
+    }
+}
+
 pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
@@ -79,7 +98,11 @@ pub(super) struct Link {
     code: String,
 }
 
-pub(super) async fn sign_in(State(gate): State<Gate>, Query(link): Query<Link>) -> Result<Response, ApiError> {
+pub(super) async fn sign_in(
+    State(gate): State<Gate>,
+    _: Visitor,
+    Query(link): Query<Link>,
+) -> Result<Response, ApiError> {
     let Some(name) = gate.identity.spend(Credential::Link, &link.code).await? else {
         return Ok(Redirect::to("/?sign-in=expired").into_response());
     };

@@ -40,6 +40,7 @@ impl From<Refusal> for ApiError {
             refusal::NOT_FOUND => StatusCode::NOT_FOUND,
             refusal::NOT_ALLOWED | refusal::PROOF_REQUIRED | refusal::FROZEN => StatusCode::FORBIDDEN,
             refusal::STALE_APPROVAL | refusal::ALREADY_DECIDED => StatusCode::CONFLICT,
+            crate::gate::RATE_LIMITED => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::UNPROCESSABLE_ENTITY,
         };
         Self { status, refusal }
@@ -64,6 +65,12 @@ impl From<GateError> for ApiError {
             GateError::Refused(refusal) => refusal.into(),
             GateError::Store(error) => error.into(),
         }
+    }
+}
+
+impl From<crate::identity::IdentityError> for ApiError {
+    fn from(error: crate::identity::IdentityError) -> Self {
+        GateError::from(error).into()
     }
 }
 

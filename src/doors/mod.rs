@@ -12,6 +12,7 @@ mod oidc;
 mod origin;
 mod resource;
 pub mod routes;
+pub mod signer;
 
 use axum::{
     Router,

@@ -30,6 +30,7 @@ pub struct Route {
     body: Option<Schemas>,
     reply: Option<Schemas>,
     streams: bool,
+    open: bool,
 }
 
 impl Route {
@@ -54,6 +55,12 @@ impl Route {
         self.reply::<T>()
     }
 
+    /// The route takes no token or session.
+    pub fn open(&mut self) -> &mut Self {
+        self.open = true;
+        self
+    }
+
     fn describe(&self, requests: &mut SchemaGenerator, replies: &mut SchemaGenerator) -> Value {
         let names = self.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
         let in_path =
@@ -66,6 +73,8 @@ impl Route {
         let mut operation = Object::new();
         operation.insert("summary".into(), self.summary.into());
         operation.insert("parameters".into(), in_path.chain(in_query).collect());
+        operation.extend(self.open.then(|| ("security".into(), json!([]))));
+        operation.extend(super::signer::verb_of(&self.method, self.path).map(|verb| ("x-passkey".into(), verb.into())));
         if let Some(body) = self.body {
             operation.insert("requestBody".into(), json!({ "content": content("application/json", body(requests)) }));
         }
@@ -90,7 +99,16 @@ impl Routes {
     ) -> &mut Route {
         let filter = MethodFilter::try_from(method.clone()).unwrap_or(MethodFilter::GET);
         self.router = std::mem::take(&mut self.router).route(path, on(filter, handler));
-        self.described.push_mut(Route { method, path, summary, query: None, body: None, reply: None, streams: false })
+        self.described.push_mut(Route {
+            method,
+            path,
+            summary,
+            query: None,
+            body: None,
+            reply: None,
+            streams: false,
+            open: false,
+        })
     }
 
     pub(super) fn into_router(self) -> Router<Gate> {

@@ -10,6 +10,8 @@ mod executor;
 mod freeze;
 mod open;
 mod permissions;
+mod proof;
+mod rates;
 mod restored;
 mod roll;
 mod submit;
@@ -20,6 +22,8 @@ pub use call::Answered;
 use countersign_kernel::{Actor, CaseId, Refusal, refusal::NOT_ALLOWED};
 pub use executor::Claim;
 use parking_lot::RwLock;
+pub use proof::Offer;
+pub use rates::{Limits, RATE_LIMITED};
 pub use restored::mark_restored;
 pub use submit::{Submission, Submitted};
 use tokio::sync::broadcast;
@@ -82,6 +86,8 @@ pub struct Parts {
     cases: cases::Cases,
     changes: broadcast::Sender<Change>,
     tasks: TaskTracker,
+    rates: rates::Rates,
+    insists_on_passkeys: std::sync::atomic::AtomicBool,
 }
 
 impl std::ops::Deref for Gate {
@@ -108,6 +114,8 @@ impl Gate {
             cases: cases::Cases::default(),
             changes: broadcast::channel(1024).0,
             tasks: TaskTracker::new(),
+            rates: rates::Rates::default(),
+            insists_on_passkeys: false.into(),
         }));
         gate.guard.apply(&gate.deployment(), &gate.store);
         gate.void_if_restored().await?;

@@ -26,6 +26,7 @@ impl Gate {
     }
 
     pub async fn open(&self, actor: &Actor, playbook: &Playbook, input: &Value) -> Result<CaseId, GateError> {
+        self.admit_call(actor)?;
         let id = CaseId::derive(&[&random::nonce()]);
         self.open_as(&id, actor, playbook, input, None).await?;
         Ok(id)

@@ -39,11 +39,13 @@ pub struct Submission {
     pub(super) result: Option<String>,
     /// With [`Command::Call`]: the caller's line, for an operation that it is let through to.
     pub(super) line: Option<Arc<Line>>,
+    /// Set by [`Gate::prove`] alone.
+    pub(super) proved: Option<crate::identity::Proved>,
 }
 
 impl Submission {
     pub fn new(actor: &Actor, case: &CaseId, command: Command) -> Self {
-        Self { actor: actor.clone(), case: case.clone(), command, result: None, line: None }
+        Self { actor: actor.clone(), case: case.clone(), command, result: None, line: None, proved: None }
     }
 
     pub fn along(self, line: &Arc<Line>) -> Self {
@@ -78,12 +80,14 @@ impl Gate {
     }
 
     async fn decide(self, submission: Submission) -> Result<Submitted, GateError> {
-        let Submission { actor, case: mut id, command, result, line } = submission;
+        let Submission { actor, case: mut id, command, result, line, proved } = submission;
+        if matches!(command, Command::Call { .. }) {
+            self.admit_call(&actor)?;
+        }
         if self.store.is_failing() && matches!(command, Command::Call { .. }) {
             return Err(StoreError::Failed("earlier records are still waiting to be written".to_owned()).into());
         }
-        let needs = crate::drill::proof_for(&actor.tenant).unwrap_or(self.deployment().config.proof);
-        let mut cause = Cause::new(actor, command, random::nonce(), needs);
+        let mut cause = self.cause(actor, command, proved);
         for _ in 0..ROUNDS {
             match self.round(&mut id, &mut cause, result.as_deref(), line.as_ref()).await {
                 Ok(Some(submitted @ Submitted::Called(_))) => return self.settle(&cause).await.map(|()| submitted),
@@ -120,6 +124,8 @@ impl Gate {
         self.follow_deployment(&mut held, &deployment).await?;
         if let Some(next) = self.successor(&mut held, &cause.command).await? {
             (*id, cause.observation, cause.actors) = (next, None, None);
+            // A signature names its case, so it does not hold in the next.
+            (cause.passkey, cause.actor.proof) = (None, countersign_kernel::Proof::Login);
             return Ok(None);
         }
         let (now, tenant) = (held.now(), held.case.tenant.clone());
@@ -278,9 +284,9 @@ fn abridged(cause: &Cause) -> Cause {
             (*text, *args) = (countersign_kernel::json::cut(text, 256), abridge(args, RECORDED))
         }
         Command::Edit { args, .. } | Command::Report { data: args, .. } => *args = abridge(args, RECORDED),
-        Command::Reject { reason: text, .. } | Command::Resolve { note: text, .. } => {
-            *text = countersign_kernel::json::cut(text, RECORDED)
-        }
+        Command::Reject { reason: text, .. }
+        | Command::BreakGlass { reason: text, .. }
+        | Command::Resolve { note: text, .. } => *text = countersign_kernel::json::cut(text, RECORDED),
         _ => {}
     }
     cause

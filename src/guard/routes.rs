@@ -21,6 +21,7 @@ use crate::{
         body::Body,
         error::{ApiError, ApiResult},
         routes::Routes,
+        signer::Signer,
     },
     gate::{Gate, Submission, may_read},
     view::Card,
@@ -162,14 +163,16 @@ struct Permit {
 
 async fn permit(
     State(gate): State<Gate>,
-    Caller(actor): Caller,
+    signer: Signer,
     Path(id): Path<ProposalId>,
     Body(Permit { digest, limits, uses, lasts }): Body<Permit>,
 ) -> ApiResult<Card> {
-    let (case, command) =
-        (gate.case_of(&actor, &id).await?, Command::Permit { proposal: id.clone(), digest, limits, uses, lasts });
-    gate.submit(Submission::new(&actor, &case, command)).await?;
-    Ok(Json(gate.card(&actor, &case, &id).await?))
+    let (case, command) = (
+        gate.case_of(&signer.actor, &id).await?,
+        Command::Permit { proposal: id.clone(), digest, limits, uses, lasts },
+    );
+    gate.submit(signer.submission(&case, command).await?).await?;
+    Ok(Json(gate.card(&signer.actor, &case, &id).await?))
 }
 
 #[derive(Serialize, JsonSchema)]

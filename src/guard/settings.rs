@@ -95,7 +95,15 @@ impl Stance {
             Self::Allow => ToolSpec::default(),
             Self::Ask => {
                 let by = OneOrMany(vec![OPERATOR.to_owned()]);
-                let approve = ApproveSpec { by, within: None, hold: None, fills: IndexMap::new(), standing: None };
+                let approve = ApproveSpec {
+                    by,
+                    within: None,
+                    hold: None,
+                    fills: IndexMap::new(),
+                    standing: None,
+                    not_sponsor: false,
+                    break_glass: None,
+                };
                 ToolSpec { approve: Some(approve), ..ToolSpec::default() }
             }
             Self::Deny => playbook::withheld("The gate's configuration denies it."),

@@ -4,8 +4,8 @@ use countersign_kernel::Time;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Identity;
-use crate::{clock, store::StoreError};
+use super::{Change, Identity};
+use crate::store::StoreError;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Freeze {
@@ -34,19 +34,12 @@ impl Identity {
         Ok(sqlx::query_scalar("SELECT DISTINCT tenant FROM freezes").fetch_all(self.store.pool()).await?)
     }
 
-    pub async fn freeze(&self, tenant: &str, agent: Option<&str>, by: &str, reason: &str) -> Result<(), StoreError> {
-        sqlx::query("INSERT INTO freezes (tenant, agent, actor, reason, since) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
-            .bind(tenant).bind(agent.unwrap_or_default()).bind(by).bind(reason).bind(clock::now().0)
-            .execute(self.store.pool()).await?;
-        Ok(())
+    /// A freeze that already stands keeps its first author and reason.
+    pub async fn freeze(&self, tenant: &str, agent: Option<String>, reason: String) -> Result<(), StoreError> {
+        self.apply(tenant, Change::Froze { agent, reason }).await.map(drop)
     }
 
-    pub async fn thaw(&self, tenant: &str, agent: Option<&str>) -> Result<(), StoreError> {
-        sqlx::query("DELETE FROM freezes WHERE tenant = $1 AND agent = $2")
-            .bind(tenant)
-            .bind(agent.unwrap_or_default())
-            .execute(self.store.pool())
-            .await?;
-        Ok(())
+    pub async fn thaw(&self, tenant: &str, agent: Option<String>) -> Result<(), StoreError> {
+        self.apply(tenant, Change::Thawed { agent }).await.map(drop)
     }
 }

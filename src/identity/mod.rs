@@ -3,21 +3,27 @@
 //! An [`Actor`] is read from the store for each request and never cached, so a change of roles counts at once, also
 //! when another process made it.
 
+mod challenges;
+mod changes;
 mod credentials;
 mod freezes;
+mod log;
+mod members;
 pub mod oidc;
+mod passkeys;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
-use anyhow::{Result, bail, ensure};
-use countersign_kernel::{Actor, ActorKind, Proof, playbook::OPERATOR};
-pub use credentials::Credential;
+pub use challenges::{Challenge, Intent, PasskeyAnswer, Proved};
+use changes::Change;
+use countersign_kernel::{Actor, ActorKind, Proof, Refusal, json::cut, refusal::INVALID_ARGUMENTS};
+pub use credentials::{Credential, Issued, TokenTerms};
 pub use freezes::Freeze;
+pub use log::Author;
+pub use members::Member;
+pub use passkeys::{Enrolled, NewKey, spent_invitation};
 
-use crate::{
-    clock,
-    store::{Store, StoreError},
-};
+use crate::store::{Store, StoreError};
 
 /// The tenant of the demo, of signed sources and of people made without one.
 pub const DEFAULT_TENANT: &str = "default";
@@ -25,19 +31,34 @@ pub const DEFAULT_TENANT: &str = "default";
 pub const ADMIN: &str = "admin";
 /// After a person's name, this names the agent that uses the tools of their console page.
 const PAGE_AGENT: &str = "/page";
+const MAX_ROLES: usize = 256;
+const MAX_LABEL_CHARS: usize = 100;
 
 #[derive(Clone)]
 pub struct Identity {
     store: Store,
+    /// Whom the access log names for the changes made through this value.
+    author: Arc<Author>,
 }
 
-/// What to set on a person or an agent. Whatever is `None` stays as it was.
-#[derive(Debug, Default)]
-pub struct Member {
-    pub name: String,
-    pub roles: Option<BTreeSet<String>>,
-    pub tenant: Option<String>,
-    pub sponsor: Option<String>,
+#[derive(Debug, thiserror::Error)]
+pub enum IdentityError {
+    #[error("{} {}", .0.message, .0.hint)]
+    Refused(Refusal),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<Refusal> for IdentityError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<sqlx::Error> for IdentityError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Store(error.into())
+    }
 }
 
 /// An actor's tenant, sponsor and roles, its sponsor's tenant and roles, and how many freezes would cover it.
@@ -45,7 +66,17 @@ type Row = (String, Option<String>, Option<String>, Option<String>, Option<Strin
 
 impl Identity {
     pub fn new(store: Store) -> Self {
-        Self { store }
+        Self { store, author: Arc::new(Author::system("gate")) }
+    }
+
+    /// For a command that has opened the data folder.
+    pub fn at_terminal(store: Store) -> Self {
+        Self { store, author: Arc::new(Author::system("(terminal)")) }
+    }
+
+    /// The same, making changes in this author's name and only in their tenant.
+    pub fn by(&self, author: Author) -> Self {
+        Self { store: self.store.clone(), author: Arc::new(author) }
     }
 
     /// The named person or agent as they stand now.
@@ -76,59 +107,9 @@ impl Identity {
 
     /// The agent behind the WebMCP tools of a person's page. It never is that person.
     pub async fn page_agent(&self, person: &Actor) -> Result<Option<Actor>, StoreError> {
-        self.actor(&format!("{}{PAGE_AGENT}", person.name)).await
-    }
-
-    /// The person who was made first, if there is anybody.
-    pub async fn first_person(&self) -> Result<Option<String>, StoreError> {
-        let query = sqlx::query_scalar("SELECT name FROM actors WHERE sponsor IS NULL ORDER BY created, name LIMIT 1");
-        Ok(query.fetch_optional(self.store.pool()).await?)
-    }
-
-    /// Creates or updates a person or an agent. A name never changes sides, or its old tokens would change with it.
-    pub async fn put(&self, member: &Member) -> Result<()> {
-        let name = &member.name;
-        check_name("name", name)?;
-        ensure!(name != "gate", "the name `gate` is taken by the gate itself; choose another");
-        member.roles.iter().flatten().try_for_each(|role| check_name("role", role))?;
-        member.tenant.iter().try_for_each(|tenant| check_name("tenant", tenant))?;
-        let known = self.actor(name).await?;
-        if known.as_ref().is_some_and(Actor::is_person) && member.sponsor.is_some() {
-            bail!("`{name}` is a person and cannot become an agent; choose another name");
-        }
-        let sponsor = member.sponsor.clone().or_else(|| known.as_ref()?.sponsor.clone());
-        let (tenant, roles) = match &sponsor {
-            Some(sponsor) => (self.sponsors_tenant(sponsor, member).await?, member.roles.clone()),
-            None => {
-                let tenant = member.tenant.as_deref().or(known.as_ref().map(|known| known.tenant.as_str()));
-                let roles = member.roles.clone().or_else(|| known.is_none().then(|| [OPERATOR.to_owned()].into()));
-                (tenant.unwrap_or(DEFAULT_TENANT).to_owned(), roles)
-            }
-        };
-        sqlx::query(
-            "INSERT INTO actors (name, tenant, sponsor, roles, created) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (name) \
-             DO UPDATE SET tenant = excluded.tenant, sponsor = excluded.sponsor, roles = COALESCE(excluded.roles, actors.roles)",
-        )
-        .bind(name)
-        .bind(tenant)
-        .bind(sponsor)
-        .bind(roles.map(|roles| serde_json::to_string(&roles)).transpose()?)
-        .bind(clock::now().0)
-        .execute(self.store.pool())
-        .await?;
-        Ok(())
-    }
-
-    async fn sponsors_tenant(&self, sponsor: &str, agent: &Member) -> Result<String> {
-        let Some(person) = self.actor(sponsor).await?.filter(Actor::is_person) else {
-            bail!("the sponsor `{sponsor}` is not a person here; make them with `countersign token create {sponsor}`");
-        };
-        ensure!(
-            agent.tenant.as_ref().is_none_or(|tenant| *tenant == person.tenant),
-            "an agent is in its sponsor's tenant, `{}`; leave out --tenant",
-            person.tenant
-        );
-        Ok(person.tenant)
+        let agent = self.actor(&format!("{}{PAGE_AGENT}", person.name)).await?;
+        // The person may have come with a narrowed token.
+        Ok(agent.map(|agent| Actor { roles: &agent.roles & &person.roles, ..agent }))
     }
 }
 
@@ -136,8 +117,7 @@ fn actor_of(
     name: &str,
     (tenant, sponsor, roles, sponsors_tenant, sponsors_roles, _): Row,
 ) -> Result<Actor, StoreError> {
-    let read = |roles: Option<String>| roles.map(|text| serde_json::from_str::<BTreeSet<String>>(&text)).transpose();
-    let (kind, roles) = match (&sponsor, read(roles)?, read(sponsors_roles)?.unwrap_or_default()) {
+    let (kind, roles) = match (&sponsor, read_roles(roles)?, read_roles(sponsors_roles)?.unwrap_or_default()) {
         (None, own, _) => (ActorKind::Person, own.unwrap_or_default()),
         (Some(_), Some(own), sponsors) => (ActorKind::Agent, &own & &sponsors),
         (Some(_), None, sponsors) => (ActorKind::Agent, sponsors),
@@ -146,12 +126,35 @@ fn actor_of(
     Ok(Actor { name: name.to_owned(), kind, tenant, sponsor, roles, proof: Proof::Login, frozen: false })
 }
 
-fn check_name(kind: &str, name: &str) -> Result<()> {
-    let fits = (1..=128).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "._-@+".contains(c));
-    ensure!(
-        fits,
-        "`{}` cannot be a {kind}; use 1 to 128 letters, digits, `.`, `_`, `-`, `@` or `+`",
-        name.escape_debug()
-    );
-    Ok(())
+fn read_roles(stored: Option<String>) -> Result<Option<BTreeSet<String>>, StoreError> {
+    Ok(stored.map(|text| serde_json::from_str(&text)).transpose()?)
+}
+
+fn check_name(kind: &str, name: &str) -> Result<(), Refusal> {
+    if (1..=128).contains(&name.len())
+        && name.chars().all(|c| c.is_alphanumeric() || "._-@+".contains(c))
+        && !matches!(name, "." | "..")
+    {
+        return Ok(());
+    }
+    let message = format!("`{}` cannot be a {kind}.", cut(name, 140).escape_debug());
+    Err(Refusal::new(INVALID_ARGUMENTS, message, "Use 1 to 128 letters, digits, `.`, `_`, `-`, `@` or `+`."))
+}
+
+fn check_roles(roles: Option<&BTreeSet<String>>) -> Result<(), Refusal> {
+    if roles.is_some_and(|roles| roles.len() > MAX_ROLES) {
+        return Err(Refusal::new(INVALID_ARGUMENTS, format!("That is more than {MAX_ROLES} roles."), "Name fewer."));
+    }
+    roles.into_iter().flatten().try_for_each(|role| check_name("role", role))
+}
+
+fn check_label(label: &str) -> Result<String, Refusal> {
+    if label.chars().count() <= MAX_LABEL_CHARS && !label.contains(char::is_control) {
+        return Ok(label.trim().to_owned());
+    }
+    Err(Refusal::new(
+        INVALID_ARGUMENTS,
+        format!("A label is one line of at most {MAX_LABEL_CHARS} characters."),
+        "Shorten it.",
+    ))
 }

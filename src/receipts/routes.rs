@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{erase, keys};
 use crate::{
-    doors::{auth::Caller, body::Body, error::ApiResult, routes::Routes},
-    gate::{Gate, Submission},
+    doors::{auth::Caller, body::Body, error::ApiResult, routes::Routes, signer::Signer},
+    gate::Gate,
 };
 
 pub fn add_to(routes: &mut Routes) {
@@ -58,12 +58,12 @@ struct Erased {
 
 async fn erase(
     State(gate): State<Gate>,
-    Caller(actor): Caller,
+    signer: Signer,
     Path(id): Path<CaseId>,
     Body(asked): Body<Erase>,
 ) -> ApiResult<Erased> {
-    let command = erase::command(&gate, &actor, &id, &asked.records, asked.reason).await?;
-    Ok(Json(Erased { records: erase::carry_out(&gate, Submission::new(&actor, &id, command)).await? }))
+    let command = erase::command(&gate, &signer.actor, &id, &asked.records, asked.reason).await?;
+    Ok(Json(Erased { records: erase::carry_out(&gate, signer.submission(&id, command).await?).await? }))
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -27,6 +27,12 @@ pub struct Card {
     pub fills: Vec<String>,
     /// An approver may give a standing permission for like calls.
     pub standing: bool,
+    /// The person who cannot approve it, since it is their own or their agent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_by: Option<String>,
+    /// The role whose holder may grant it alone, with a reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub break_glass: Option<String>,
     /// Each of `args` as exact JSON text.
     pub args_text: IndexMap<String, String>,
     /// Each of the arguments first proposed as exact JSON text.
@@ -52,6 +58,8 @@ impl Card {
             schema: tool.map(|tool| tool.edit_form().schema.clone()).unwrap_or_default(),
             fills: fills.map(|(name, _)| name.clone()).collect(),
             standing: tool.and_then(|tool| tool.approve.as_ref()).is_some_and(|approve| approve.standing),
+            not_by: tool.and_then(|tool| tool.approve.as_ref()?.not_sponsor.then(|| proposal.by.person().to_owned())),
+            break_glass: tool.and_then(|tool| tool.approve.as_ref()?.break_glass.clone()),
             args_text: texts(proposal.terms.args.as_object()),
             asked_text: texts(proposal.first.as_object()),
             show_text: texts(Some(&proposal.terms.show)),

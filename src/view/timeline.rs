@@ -121,6 +121,9 @@ impl Entry {
                     revision => format!("Edited {tool}, making revision {revision}"),
                 }
             }
+            Event::Approved { vote: countersign_kernel::Vote { break_glass: Some(reason), .. }, .. } => {
+                format!("Broke the glass for {tool}: {reason}")
+            }
             Event::Approved { .. } => format!("Approved {tool}"),
             Event::Permitted { permission, .. } => {
                 self.input = serde_json::to_string_pretty(&permission.limits).ok();

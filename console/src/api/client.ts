@@ -2,6 +2,7 @@
 // The console holds no authority of its own: the cookie is the caller.
 
 import { signal } from '@preact/signals'
+import { answer, type Challenge } from '../people/passkey'
 import { isObject, parseJson, writeJson } from './json'
 
 export const API = '/api/v1'
@@ -77,9 +78,15 @@ export function read<T>(path: string, options: RequestOptions = {}): Promise<T> 
   return send(path, undefined, { ...options, method: 'GET' })
 }
 
-/** Something that the person at this page tells the gate to do. */
-export function command<T>(path: string, body: unknown = {}, options: RequestOptions = {}): Promise<T> {
-  return send(path, body, options)
+/** Something that the person at this page tells the gate to do. Where the gate wants it, their passkey signs it. */
+export async function command<T>(path: string, body: unknown = {}, options: RequestOptions = {}): Promise<T> {
+  const offering = (passkey: string): Promise<T> => send(path, body, { ...options, headers: { ...options.headers, 'Countersign-Passkey': passkey } })
+  try {
+    return await offering('ask')
+  } catch (error) {
+    if (!(error instanceof ApiError && error.code === 'PROOF_REQUIRED' && error.alternatives[0])) throw error
+    return offering(JSON.stringify(await answer(error.alternatives[0] as Challenge)))
+  }
 }
 
 function refusalOf(status: number, reply: unknown): ApiError {

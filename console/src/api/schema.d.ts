@@ -58,7 +58,47 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post?: never;
+        /** Sign in with a passkey */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        nonce: string;
+                        credential: string;
+                        /** @description What an authenticator answered, each part in unpadded base64url. */
+                        assertion: {
+                            authenticator_data: string;
+                            client_data: string;
+                            signature: string;
+                        };
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
         /** Sign this browser out */
         delete: {
             parameters: {
@@ -750,6 +790,62 @@ export interface paths {
                     "application/json": {
                         /** @default  */
                         reason?: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Card"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/proposals/{proposal}/break-glass": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Grant it alone, where the playbook allows that */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    proposal: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description The digest of the revision that the person saw. */
+                        digest: string;
+                        /** @description Why it cannot wait for its approvers. */
+                        reason: string;
                     };
                 };
             };
@@ -2153,6 +2249,705 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The tenant's people, agents and keys */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["People"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Make a person or an agent, or replace their roles */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        name: string;
+                        /** @description Makes an agent that acts for this person. */
+                        sponsor?: string | null;
+                        /** @description The default is the roles they have; for a new person `operator`, and for a new agent its sponsor's. */
+                        roles?: string[] | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/people/{person}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a person or an agent, with all that they hold */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    person: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/people/{person}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mint a token */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    person: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /**
+                         * @description What it is for.
+                         * @default
+                         */
+                        label?: string;
+                        /**
+                         * @description It carries only those of these roles that its holder has at the time. The default is all of theirs.
+                         * @default null
+                         */
+                        roles?: string[] | null;
+                        /**
+                         * @description The default is never.
+                         * @default null
+                         * @example 500ms
+                         * @example 30s
+                         * @example 10m
+                         * @example 2h
+                         */
+                        expires_in?: string | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Minted"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/people/{person}/tokens/{token}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a token, a session or a link */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    person: string;
+                    token: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/people/{person}/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a link that enrols one passkey */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    person: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["OneTimeLink"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/passkeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Enrol a further passkey, signed for by an enrolled one */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description The credential's id, in unpadded base64url. */
+                        credential: string;
+                        /** @description `es256:`, `eddsa:` or `rs256:`, then what `getPublicKey()` gave, in unpadded base64url. */
+                        key: string;
+                        label: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/people/{person}/passkeys/{passkey}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a passkey */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    person: string;
+                    passkey: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/pairings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a link that signs a browser in as an agent of the caller's */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description The agent, which is made if it is new. */
+                        name: string;
+                        /** @description The default is the caller's own. */
+                        roles?: string[] | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["OneTimeLink"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/access-log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Changes of access, newest first */
+        get: {
+            parameters: {
+                query?: {
+                    before?: number | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AccessLog"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Whom an invitation is for; this does not spend it */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        code: string;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Invited"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/invitation/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Enrol a passkey by invitation, and sign in */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        code: string;
+                        passkey: {
+                            /** @description The credential's id, in unpadded base64url. */
+                            credential: string;
+                            /** @description `es256:`, `eddsa:` or `rs256:`, then what `getPublicKey()` gave, in unpadded base64url. */
+                            key: string;
+                            label: string;
+                        };
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/session/challenge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A challenge to sign in with */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Challenge"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/demo/passkeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make the demo need passkeys until it stops */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /** @description Left out by someone who has one. */
+                        passkey?: {
+                            /** @description The credential's id, in unpadded base64url. */
+                            credential: string;
+                            /** @description `es256:`, `eddsa:` or `rs256:`, then what `getPublicKey()` gave, in unpadded base64url. */
+                            key: string;
+                            label: string;
+                        } | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/demo": {
         parameters: {
             query?: never;
@@ -2297,6 +3092,17 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         Abstention: "NO_SIMILAR_MEMORY" | "NO_ELIGIBLE_MEMORY" | "TOP_CANDIDATES_AMBIGUOUS";
+        AccessLine: {
+            /** Format: int64 */
+            seq: number;
+            at: components["schemas"]["Time"];
+            by: string;
+            proof: components["schemas"]["Proof"] | null;
+            summary: string;
+        };
+        AccessLog: {
+            entries: components["schemas"]["AccessLine"][];
+        };
         ActorKind: ("person" | "agent") | "gate" | "source";
         Annotations: {
             readOnlyHint: boolean;
@@ -2361,6 +3167,10 @@ export interface components {
             fills: string[];
             /** @description An approver may give a standing permission for like calls. */
             standing: boolean;
+            /** @description The person who cannot approve it, since it is their own or their agent's. */
+            not_by?: string | null;
+            /** @description The role whose holder may grant it alone, with a reason. */
+            break_glass?: string | null;
             /** @description Each of `args` as exact JSON text. */
             args_text: {
                 [key: string]: string;
@@ -2432,6 +3242,16 @@ export interface components {
         Cases: {
             cases: components["schemas"]["CaseSummary"][];
         };
+        /** @description What `navigator.credentials.get` needs. */
+        Challenge: {
+            /** @description In unpadded base64url. */
+            challenge: string;
+            /** @description Goes back with the answer. */
+            nonce: string;
+            origin: string;
+            /** @description The ids of the person's keys. It is empty for a sign-in. */
+            credentials: string[];
+        };
         /** @description One argument that a person changed or filled in. */
         Change: {
             argument: string;
@@ -2499,6 +3319,15 @@ export interface components {
             /** Format: uint32 */
             effects_allowed: number;
         };
+        Enrolled: {
+            id: string;
+            person: string;
+            credential: string;
+            key: string;
+            label: string;
+            created_at: components["schemas"]["Time"];
+            revoked_at: components["schemas"]["Time"] | null;
+        };
         Entry: {
             /** Format: uint64 */
             seq: number;
@@ -2555,7 +3384,7 @@ export interface components {
             message: string;
         };
         /** @enum {string} */
-        FlawCode: "UNREADABLE" | "UNKNOWN_FORMAT" | "UNTRUSTED_KEY" | "BAD_SIGNATURE" | "BROKEN_CHAIN" | "ALTERED_BODY" | "UNEXPLAINED_ERASURE" | "TIME_REVERSED" | "OUT_OF_ORDER" | "WRONG_DIGEST" | "NOT_A_PERSON" | "NOT_ENOUGH_APPROVALS" | "EXPIRED" | "OTHER_PLAYBOOK" | "EVENTS_DIFFER" | "HEADER_DIFFERS" | "SURFACE_DIFFERS" | "BODIES_ERASED" | "OTHER_SEMANTICS" | "NOT_INTACT" | "OTHER_CASE" | "CASE_MISSING" | "TAIL_DROPPED" | "FORKED";
+        FlawCode: "UNREADABLE" | "UNKNOWN_FORMAT" | "UNTRUSTED_KEY" | "BAD_SIGNATURE" | "BROKEN_CHAIN" | "ALTERED_BODY" | "UNEXPLAINED_ERASURE" | "TIME_REVERSED" | "OUT_OF_ORDER" | "WRONG_DIGEST" | "NOT_A_PERSON" | "NOT_ENOUGH_APPROVALS" | "EXPIRED" | "BAD_PASSKEY" | "UNPINNED_APPROVER" | "OTHER_PLAYBOOK" | "EVENTS_DIFFER" | "HEADER_DIFFERS" | "SURFACE_DIFFERS" | "BODIES_ERASED" | "OTHER_SEMANTICS" | "NOT_INTACT" | "OTHER_CASE" | "CASE_MISSING" | "TAIL_DROPPED" | "FORKED";
         Freeze: {
             /** @description Absent where it covers all the tenant's agents. */
             agent?: string | null;
@@ -2575,6 +3404,23 @@ export interface components {
         Ingested: {
             /** @description Absent where the delivery concerned no case. */
             case: components["schemas"]["CaseId"] | null;
+        };
+        Invited: {
+            name: string;
+            /** @description The address at which the passkey must be made. */
+            origin: string;
+            /** @description The keys that the person has, which an authenticator must not replace. */
+            credentials: string[];
+        };
+        Issued: {
+            id: string;
+            holder: string;
+            /** @description `token`, `session`, `link` or `invitation`. */
+            kind: string;
+            label: string;
+            roles: string[] | null;
+            created_at: components["schemas"]["Time"];
+            expires_at: components["schemas"]["Time"] | null;
         };
         /** @description A memory as an agent sees it. */
         Judged: {
@@ -2608,9 +3454,20 @@ export interface components {
             roles: string[];
             /** @description The weakest proof that may increase authority here. */
             proof: components["schemas"]["Proof"];
+            /** @description The address at which passkeys work. */
+            origin: string;
+            /** @description The caller's passkeys, by their authenticators' ids. */
+            passkeys: string[];
             /** @description The gate's systems are simulators. */
             demo: boolean;
             version: string;
+        };
+        MemberView: {
+            name: string;
+            /** @description Set for an agent. */
+            sponsor: string | null;
+            /** @description An agent has those of these that its sponsor has, or with `null` all of its sponsor's. */
+            roles: string[] | null;
         };
         Memories: {
             /** @description The best match first, or with no search the newest. */
@@ -2706,6 +3563,11 @@ export interface components {
          * @enum {string}
          */
         MemoryVerdict: "recovered" | "not_recovered" | "inconclusive";
+        Minted: {
+            id: string;
+            /** @description Shown this once. */
+            token: string;
+        };
         Moment: {
             phase: string;
             /** @description The agent that had acted last, with the roles it held then. Before any has, one with the caller's roles. */
@@ -2732,6 +3594,10 @@ export interface components {
             inputSchema: unknown;
             annotations: components["schemas"]["Annotations"];
         };
+        OneTimeLink: {
+            /** @description It works once, within an hour. */
+            url: string;
+        };
         Outcome: {
             status: components["schemas"]["OutcomeStatus"];
             result?: unknown;
@@ -2744,6 +3610,13 @@ export interface components {
             title: string;
             /** @description Its operation is bound, so it can be read. */
             bound: boolean;
+        };
+        People: {
+            members: components["schemas"]["MemberView"][];
+            /** @description Revoked ones too. */
+            passkeys: components["schemas"]["Enrolled"][];
+            /** @description Only of those whom the caller manages. */
+            credentials: components["schemas"]["Issued"][];
         };
         /**
          * @example 500ms
@@ -2910,6 +3783,8 @@ export interface components {
             caller: string;
             /** @description Empty where the playbook asks for no approval. */
             approvers: string[];
+            /** @description The last of the approvers granted it alone. */
+            break_glass: boolean;
             /** @description `done`, `failed` or `unknown`, or none while it runs. */
             outcome: components["schemas"]["OutcomeStatus"] | null;
         };
@@ -3018,6 +3893,8 @@ export interface components {
             person: string;
             roles: string[];
             proof: components["schemas"]["Proof"];
+            /** @description The reason, where this person broke the glass and so granted it alone. */
+            break_glass?: string | null;
         };
         Withheld: {
             name: string;

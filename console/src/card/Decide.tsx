@@ -37,7 +37,7 @@ export function Decide({ card, send, element }: Props): JSX.Element {
   const shownAt = useMemo(() => performance.now(), [card.digest])
   const pick = card.status === 'pending' ? pickOf(card) : undefined
   const voted = card.votes.some((vote) => vote.person === me.value?.name)
-  const mayApprove = card.status === 'pending' && !voted && !pick
+  const mayApprove = card.status === 'pending' && !voted && !pick && card.not_by !== me.value?.name
   const fields = useMemo(() => fieldsOf(card.schema, card.args_text), [card.digest])
 
   const approveRevision = async (digest: string, news: string): Promise<void> => {

@@ -6,6 +6,7 @@ import { ApiError, command, read } from '../api/client'
 import { useLive, type Live } from '../api/live'
 import { me } from '../api/session'
 import type { CaseDetail, Shapes } from '../api/types'
+import { SwitchToPasskeys } from '../people/Proof'
 import { navigate } from '../shell/router'
 import { useAction } from '../ui/action'
 import { Badge } from '../ui/Badge'
@@ -26,6 +27,7 @@ export function DemoBanner(): JSX.Element | null {
     <div class="banner">
       <Badge tone="source">Demo</Badge>
       <span>The systems here are simulated. The gate, its rules and its log are real.</span>
+      <SwitchToPasskeys />
     </div>
   )
 }

@@ -191,6 +191,8 @@ impl Case {
                 (ProposalStatus::Pending, Some(terms.decide_by))
             }
             Event::Approved { vote, .. } => {
+                // Someone who has approved may go on to break the glass.
+                proposal.votes.retain(|earlier| earlier.person != vote.person);
                 proposal.votes.push(vote.clone());
                 (proposal.status, proposal.deadline)
             }

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Actor, Bindings, CaseId, Digest, Done, Limits, Object, Period, Proof, Proposal, ProposalId, Refusal};
+use crate::{
+    Actor, Bindings, CaseId, Digest, Done, Limits, Object, Period, Proof, Proposal, ProposalId, Refusal, Signed,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -18,6 +20,12 @@ pub enum Command {
     Approve {
         proposal: ProposalId,
         digest: Digest,
+    },
+    /// One person grants what the seats have not, where the tool allows that.
+    BreakGlass {
+        proposal: ProposalId,
+        digest: Digest,
+        reason: String,
     },
     Edit {
         proposal: ProposalId,
@@ -115,6 +123,7 @@ impl Command {
         match self {
             Self::Approve { proposal, .. }
             | Self::Permit { proposal, .. }
+            | Self::BreakGlass { proposal, .. }
             | Self::Edit { proposal, .. }
             | Self::Reject { proposal, .. }
             | Self::Cancel { proposal }
@@ -142,11 +151,14 @@ pub struct Cause {
     /// Stamped after [`crate::Decision::LookUp`]: the named actors as they stand now, less those that are gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actors: Option<BTreeMap<String, Actor>>,
+    /// The signature that the gate verified before it raised the actor's proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passkey: Option<Box<Signed>>,
 }
 
 impl Cause {
     pub fn new(actor: Actor, command: Command, nonce: String, needs: Proof) -> Self {
-        Self { actor, command, nonce, needs, observation: None, actors: None }
+        Self { actor, command, nonce, needs, observation: None, actors: None, passkey: None }
     }
 }
 

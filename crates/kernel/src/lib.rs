@@ -18,6 +18,7 @@ mod proposal;
 pub mod refusal;
 mod rule;
 mod scope;
+mod signed;
 mod surface;
 mod time;
 pub mod yaml;
@@ -34,6 +35,7 @@ pub use playbook::Playbook;
 pub use proposal::{Proposal, ProposalStatus, Terms, Vote, seats_filled};
 pub use refusal::Refusal;
 pub use scope::{observation_of, panel_request, title};
+pub use signed::{Assertion, Signed, Statement};
 pub use surface::{Annotations, Offered, Surface, Withheld, offered, surface};
 pub use time::{Period, Time};
 

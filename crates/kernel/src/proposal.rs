@@ -78,6 +78,9 @@ pub struct Vote {
     pub person: String,
     pub roles: BTreeSet<String>,
     pub proof: Proof,
+    /// The reason, where this person broke the glass and so granted it alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub break_glass: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

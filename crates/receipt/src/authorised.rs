@@ -90,6 +90,7 @@ impl<'a> Ledger<'a> {
             ("permitted", Some(id)) => {
                 let open = self.still_open(id)?;
                 open.is_named_by(header)?;
+                open.is_not_by_the_sponsor(header)?;
                 let permission =
                     Permission { permitted: header, proposed: open.proposed, left: header.uses.unwrap_or(0) };
                 self.permissions.insert(id, permission);
@@ -163,6 +164,7 @@ impl<'a> Ledger<'a> {
             tool: open.proposed.tool.clone().unwrap_or_default(),
             caller: caller(open.proposed).clone(),
             approvers: open.votes.iter().map(|vote| vote.actor.clone()).collect(),
+            break_glass: open.is_glass_broken(),
             outcome: None,
         };
         self.open.remove(id);
@@ -178,9 +180,25 @@ impl<'a> Open<'a> {
         ensure(same, Code::WrongDigest, "it names another digest than the proposal's current one")
     }
 
+    fn is_not_by_the_sponsor(&self, vote: &Header) -> Checked {
+        let is_barred = self.proposed.not_by.as_ref() == Some(&vote.actor);
+        ensure(!is_barred, Code::NotEnoughApprovals, "it was approved by the sponsor, who may not")
+    }
+
+    fn is_glass_broken(&self) -> bool {
+        self.votes.iter().any(|vote| vote.break_glass.is_some())
+    }
+
     fn approve(&mut self, vote: &'a Header) -> Checked {
         self.is_named_by(vote)?;
         ensure(Some(vote.at) < self.revision.until, Code::Expired, "it was approved after the time to decide")?;
+        if let Some(role) = &vote.break_glass {
+            let may = self.proposed.break_glass.as_ref() == Some(role) && vote.roles.contains(role);
+            self.votes.retain(|earlier| earlier.actor != vote.actor && earlier.break_glass.is_none());
+            self.votes.push(vote);
+            return ensure(may, Code::NotEnoughApprovals, "the glass was broken by someone who may not break it");
+        }
+        self.is_not_by_the_sponsor(vote)?;
         let again = self.votes.iter().any(|earlier| earlier.actor == vote.actor);
         ensure(
             !again && self.votes.len() < MAX_SEATS,
@@ -194,7 +212,7 @@ impl<'a> Open<'a> {
     fn grant(&mut self, header: &'a Header) -> Checked {
         self.is_named_by(header)?;
         ensure(self.granted.replace(header).is_none(), Code::OutOfOrder, "this revision was granted before")?;
-        let filled = fills(&self.proposed.seats, &self.votes);
+        let filled = self.is_glass_broken() || fills(&self.proposed.seats, &self.votes);
         ensure(filled, Code::NotEnoughApprovals, "not every seat has its own approver with that seat's role")
     }
 }

@@ -2,15 +2,18 @@
 //!
 //! `docs/receipt-format.md` specifies all of it.
 
+mod approvers;
 mod authorised;
 mod heads;
 mod key;
+pub mod passkey;
 mod receipt;
 mod record;
 mod replay;
 mod report;
 mod verify;
 
+pub use approvers::Approvers;
 pub use heads::{Head, Heads};
 pub use key::{KeyError, PublicKey, Seal, Signer, Succession};
 pub use receipt::Receipt;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use countersign_kernel::{
     Actor, ActorKind, Case, CaseId, Cause, Digest, Event, OutcomeStatus, Playbook, Proof, ProposalId, ProposalStatus,
-    Time, json::abridge, offered,
+    Signed, Time, json::abridge, offered,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,15 @@ pub struct Header {
     /// On `proposed`: one role for each different person who must approve.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub seats: Vec<String>,
+    /// On `proposed`: the person who may not approve it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_by: Option<String>,
+    /// On `proposed`, the role that may break the glass. On `approved`, that role where its holder did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub break_glass: Option<String>,
+    /// On the first record of a decision that a passkey signed for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passkey: Option<Box<Signed>>,
     /// On `approved`: the approver's roles.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub roles: BTreeSet<String>,
@@ -112,6 +121,9 @@ impl Header {
             semantics: None,
             tool: None,
             seats: Vec::new(),
+            not_by: None,
+            break_glass: None,
+            passkey: body.cause.as_ref().and_then(|cause| cause.passkey.clone()),
             roles: BTreeSet::new(),
             until: None,
             outcome: None,
@@ -123,6 +135,7 @@ impl Header {
             other_case: None,
             body: "".into(),
         };
+        let rules = || playbook.tools.get(&case.proposals.get(body.event.proposal()?)?.tool)?.approve.as_ref();
         match &body.event {
             Event::Opened(opening) => {
                 (header.digest, header.semantics) = (Some(playbook.hash.clone()), Some(opening.semantics))
@@ -130,7 +143,9 @@ impl Header {
             Event::Called { tool, outcome, .. } => {
                 (header.tool, header.outcome) = (Some(tool.clone()), Some(outcome.status))
             }
-            Event::Proposed { tool, seats, terms, .. } => {
+            Event::Proposed { tool, seats, terms, by, .. } => {
+                header.not_by = rules().filter(|rules| rules.not_sponsor).map(|_| by.person().to_owned());
+                header.break_glass = rules().and_then(|rules| rules.break_glass.clone());
                 (header.tool, header.seats) = (Some(tool.clone()), seats.clone());
                 (header.digest, header.until) = (Some(terms.digest.clone()), Some(terms.decide_by));
             }
@@ -138,6 +153,7 @@ impl Header {
                 (header.digest, header.until) = (Some(terms.digest.clone()), Some(terms.decide_by))
             }
             Event::Approved { digest, vote, .. } => {
+                header.break_glass = vote.break_glass.as_ref().and_then(|_| rules()?.break_glass.clone());
                 (header.digest, header.roles) = (Some(digest.clone()), vote.roles.clone())
             }
             Event::Granted { digest, until, .. } => {
@@ -156,6 +172,8 @@ impl Header {
                 (header.other_case, header.digest) = (Some(from.clone()), Some(head.clone()))
             }
             Event::Carried { proposal } => {
+                header.not_by = rules().filter(|rules| rules.not_sponsor).map(|_| proposal.by.person().to_owned());
+                header.break_glass = rules().and_then(|rules| rules.break_glass.clone());
                 (header.tool, header.seats) = (Some(proposal.tool.clone()), proposal.seats.clone());
                 (header.digest, header.until) = (Some(proposal.terms.digest.clone()), Some(proposal.terms.decide_by));
                 header.carried = Some((proposal.by.name.clone(), proposal.status));

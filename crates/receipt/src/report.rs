@@ -23,6 +23,8 @@ pub enum Code {
     NotAPerson,
     NotEnoughApprovals,
     Expired,
+    BadPasskey,
+    UnpinnedApprover,
     OtherPlaybook,
     EventsDiffer,
     HeaderDiffers,
@@ -97,6 +99,8 @@ pub struct Run {
     pub caller: String,
     /// Empty where the playbook asks for no approval.
     pub approvers: Vec<String>,
+    /// The last of the approvers granted it alone.
+    pub break_glass: bool,
     /// `done`, `failed` or `unknown`, or none while it runs.
     pub outcome: Option<countersign_kernel::OutcomeStatus>,
 }

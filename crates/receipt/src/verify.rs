@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use countersign_kernel::{CaseId, Digest, Event};
 
 use crate::{
-    Chain, Code, Erasure, FORMAT, Finding, Flaw, Head, Header, PublicKey, Receipt, Record, Report, authorised,
-    record::body_hash, replay,
+    Approvers, Chain, Code, Erasure, FORMAT, Finding, Flaw, Head, Header, PublicKey, Receipt, Record, Report,
+    approvers, authorised, record::body_hash, replay,
 };
 
 /// What the auditor knows from elsewhere.
@@ -15,6 +15,8 @@ pub struct Trust {
     pub keys: Vec<PublicKey>,
     /// The hash of the playbook that the case must have run under.
     pub playbook: Option<Digest>,
+    /// The passkeys by which each approval must be signed.
+    pub approvers: Option<Approvers>,
 }
 
 pub struct Verifier {
@@ -34,6 +36,8 @@ impl Verifier {
             Err(flaw) => return Report::broken(flaw),
         };
         let (runs, authorised) = authorised::check(&headers, &self.trust);
+        let authorised =
+            authorised.and_then(|()| approvers::check(&headers, &receipt.records, self.trust.approvers.as_ref()));
         let report = Report {
             holds: false,
             intact: Finding::Yes,

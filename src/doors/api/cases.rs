@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, Method},
     response::Response,
 };
-use countersign_kernel::{Answer, CaseId, Object, Outcome, Surface, panel_request};
+use countersign_kernel::{Answer, CaseId, Command, Object, Outcome, Surface, panel_request};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -19,8 +19,9 @@ use crate::{
         body::{Body, Query},
         error::{ApiError, ApiResult},
         routes::Routes,
+        signer::Signer,
     },
-    gate::{Gate, Submission, may_read},
+    gate::{Gate, may_read},
     store::{CaseFilter, StoreError},
     view::{CaseDetail, CaseSummary, Entry},
 };
@@ -123,7 +124,7 @@ struct Wait {
 
 async fn call(
     State(gate): State<Gate>,
-    Caller(actor): Caller,
+    signer: Signer,
     Path((id, tool)): Path<(CaseId, String)>,
     Query(Wait { wait }): Query<Wait>,
     headers: HeaderMap,
@@ -131,7 +132,8 @@ async fn call(
 ) -> Result<Response, ApiError> {
     let wait =
         Duration::try_from_secs_f64(wait).map_err(|_| ApiError::invalid("`wait` must be a number of seconds"))?;
-    super::retries::call(gate, headers, Submission::call(&actor, &id, &tool, args), wait.min(MAX_WAIT)).await
+    let submission = signer.submission(&id, Command::Call { tool, args }).await?;
+    super::retries::call(gate, headers, submission, wait.min(MAX_WAIT)).await
 }
 
 #[derive(Deserialize, JsonSchema)]

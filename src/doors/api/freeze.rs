@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    doors::{auth::Caller, body::Body, error::ApiResult, routes::Routes},
+    doors::{auth::Caller, body::Body, error::ApiResult, routes::Routes, signer::Signer},
     gate::{Gate, may_read},
-    identity::{ADMIN, Freeze},
+    identity::{ADMIN, Author, Freeze},
 };
 
 /// A longer reason is cut, since nothing should stand between a person and the switch.
@@ -46,12 +46,12 @@ async fn freeze(State(gate): State<Gate>, Caller(actor): Caller, Body(stop): Bod
         return Err(Refusal::new(NOT_ALLOWED, "An agent can freeze only itself.", "Use a person's token.").into());
     }
     if let Some(name) = &stop.agent {
-        let agent = gate.identity.actor(name).await?;
+        let agent = gate.identity.actor(&name.replace('\0', " ")).await?;
         let is_agent = |agent: &Actor| agent.tenant == actor.tenant && !agent.is_person();
         agent.filter(is_agent).ok_or_else(|| Refusal::not_found("agent", name))?;
     }
-    let reason = cut(stop.reason.unwrap_or_default().trim(), MAX_REASON_CHARS);
-    gate.identity.freeze(&actor.tenant, stop.agent.as_deref(), &actor.name, &reason).await?;
+    let reason = cut(stop.reason.unwrap_or_default().replace(char::is_control, " ").trim(), MAX_REASON_CHARS);
+    gate.identity.by(Author::new(&actor, None)).freeze(&actor.tenant, stop.agent, reason).await?;
     gate.void_frozen(&actor.tenant).await?;
     list(State(gate), Caller(actor)).await
 }
@@ -63,15 +63,26 @@ struct Lift {
     agent: Option<String>,
 }
 
-async fn thaw(State(gate): State<Gate>, Caller(actor): Caller, Body(lift): Body<Lift>) -> ApiResult<Freezes> {
+async fn thaw(State(gate): State<Gate>, signer: Signer, Body(lift): Body<Lift>) -> ApiResult<Freezes> {
+    let actor = signer.actor.clone();
     if !(actor.is_person() && (actor.holds(OPERATOR) || actor.holds(ADMIN))) {
         let message = "Only a person with the role `operator` or `admin` can thaw.";
         return Err(Refusal::new(NOT_ALLOWED, message, "Ask one of them.").into());
     }
-    if actor.proof < gate.deployment().config.proof {
-        return Err(Refusal::proof_required().into());
+    // The signature covers when the freeze began, so one that was given for an earlier freeze cannot lift this one.
+    let since = gate
+        .identity
+        .freezes(&actor.tenant)
+        .await?
+        .iter()
+        .find(|freeze| freeze.agent == lift.agent)
+        .map(|freeze| freeze.since);
+    if let (None, Some(agent)) = (since, &lift.agent) {
+        let hint = "Check the name. To lift the freeze of all agents, name none.";
+        return Err(Refusal { hint: hint.to_owned(), ..Refusal::not_found("freeze of", agent) }.into());
     }
+    let author = signer.require(&serde_json::json!({ "agent": lift.agent, "since": since })).await?;
     gate.void_frozen(&actor.tenant).await?;
-    gate.identity.thaw(&actor.tenant, lift.agent.as_deref()).await?;
+    gate.identity.by(author).thaw(&actor.tenant, lift.agent).await?;
     list(State(gate), Caller(actor)).await
 }

@@ -3,10 +3,12 @@
 mod cases;
 mod events;
 mod freeze;
+mod people;
 mod proposals;
 mod replay;
 mod retries;
 mod session;
+mod sign_in;
 
 use super::routes::Routes;
 
@@ -25,6 +27,8 @@ pub fn routes() -> Routes {
     super::ingest::add_to(&mut routes);
     crate::memory::add_to(&mut routes);
     crate::guard::routes::add_to(&mut routes);
+    people::add_to(&mut routes);
+    sign_in::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

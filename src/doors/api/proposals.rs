@@ -18,8 +18,11 @@ use crate::{
         body::{Body, Query},
         error::ApiResult,
         routes::Routes,
+        signer::Signer,
     },
     gate::{Gate, Submission, may_read},
+    notify::{self, Notice, NoticeKind},
+    store::StoreError,
     view::Card,
 };
 
@@ -46,6 +49,15 @@ pub(super) fn add_to(routes: &mut Routes) {
     routes
         .add(Method::POST, "/proposals/{proposal}/reject", "Reject, with a reason for the caller", reject)
         .body::<Rejection>()
+        .reply::<Card>();
+    routes
+        .add(
+            Method::POST,
+            "/proposals/{proposal}/break-glass",
+            "Grant it alone, where the playbook allows that",
+            break_glass,
+        )
+        .body::<Emergency>()
         .reply::<Card>();
     routes.add(Method::POST, "/proposals/{proposal}/cancel", "Withdraw one's own proposal", cancel).reply::<Card>();
     routes
@@ -113,6 +125,42 @@ async fn decide(gate: &Gate, actor: &Actor, id: &ProposalId, command: Command) -
     Ok(Json(gate.card(actor, &case, id).await?))
 }
 
+async fn sign(gate: &Gate, signer: &Signer, id: &ProposalId, command: Command) -> ApiResult<Card> {
+    let case = gate.case_of(&signer.actor, id).await?;
+    gate.submit(signer.submission(&case, command).await?).await?;
+    Ok(Json(gate.card(&signer.actor, &case, id).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Emergency {
+    /// The digest of the revision that the person saw.
+    digest: Digest,
+    /// Why it cannot wait for its approvers.
+    reason: String,
+}
+
+async fn break_glass(
+    State(gate): State<Gate>,
+    signer: Signer,
+    Path(id): Path<ProposalId>,
+    Body(body): Body<Emergency>,
+) -> ApiResult<Card> {
+    let told = format!("{} granted it alone, because: {}", signer.actor.name, body.reason);
+    let command = Command::BreakGlass { proposal: id.clone(), digest: body.digest, reason: body.reason };
+    // A task of its own, or hanging up at the right moment would keep the others from being told.
+    let granting = tokio::spawn(async move {
+        let card = sign(&gate, &signer, &id, command).await?;
+        let title = format!("The glass was broken: {}", card.title);
+        let notice = Notice { kind: NoticeKind::BreakGlass, title, text: told, path: format!("/approve/{id}") };
+        let key = format!("break-glass/{}", card.proposal.digest);
+        if let Err(error) = notify::once(&gate, &signer.actor.tenant, &key, notice).await {
+            tracing::error!(proposal = %id, "the glass was broken, and nobody could be told: {error}");
+        }
+        Ok(card)
+    });
+    granting.await.map_err(|error| StoreError::Failed(error.to_string()))?
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct Approval {
     /// The digest of the revision that the person saw.
@@ -121,11 +169,11 @@ struct Approval {
 
 async fn approve(
     State(gate): State<Gate>,
-    Caller(actor): Caller,
+    signer: Signer,
     Path(id): Path<ProposalId>,
     Body(body): Body<Approval>,
 ) -> ApiResult<Card> {
-    decide(&gate, &actor, &id, Command::Approve { proposal: id.clone(), digest: body.digest }).await
+    sign(&gate, &signer, &id, Command::Approve { proposal: id.clone(), digest: body.digest }).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -175,9 +223,9 @@ struct Resolution {
 
 async fn resolve(
     State(gate): State<Gate>,
-    Caller(actor): Caller,
+    signer: Signer,
     Path(id): Path<ProposalId>,
     Body(body): Body<Resolution>,
 ) -> ApiResult<Card> {
-    decide(&gate, &actor, &id, Command::Resolve { proposal: id.clone(), outcome: body.outcome, note: body.note }).await
+    sign(&gate, &signer, &id, Command::Resolve { proposal: id.clone(), outcome: body.outcome, note: body.note }).await
 }

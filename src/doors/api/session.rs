@@ -36,21 +36,32 @@ struct Me {
     roles: BTreeSet<String>,
     /// The weakest proof that may increase authority here.
     proof: Proof,
+    /// The address at which passkeys work.
+    origin: String,
+    /// The caller's passkeys, by their authenticators' ids.
+    passkeys: Vec<String>,
     /// The gate's systems are simulators.
     demo: bool,
     version: &'static str,
 }
 
-async fn me(State(gate): State<Gate>, Caller(actor): Caller, demo: Option<Extension<Demo>>) -> Json<Me> {
-    Json(Me {
+async fn me(
+    State(gate): State<Gate>,
+    Caller(actor): Caller,
+    demo: Option<Extension<Demo>>,
+) -> Result<Json<Me>, ApiError> {
+    let passkeys = gate.identity.usable_passkeys(&actor.name).await?;
+    Ok(Json(Me {
         name: actor.name,
         kind: actor.kind,
         tenant: actor.tenant,
         roles: actor.roles,
-        proof: gate.deployment().config.proof,
+        proof: gate.proof(),
+        origin: gate.url.clone(),
+        passkeys,
         demo: demo.is_some(),
         version: env!("CARGO_PKG_VERSION"),
-    })
+    }))
 }
 
 async fn sign_out(State(gate): State<Gate>, _: Caller, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::{Decider, Decision, Step, Stop, review::current};
+use super::{Decider, Decision, Step, Stop, exceptions::glass_stays_broken, review::current};
 use crate::{
     Digest, Event, Outcome, Period, Proposal, ProposalId, ProposalStatus, Refusal, Request, Terms,
     playbook::Tool,
@@ -100,7 +100,7 @@ impl<'a> Decider<'a> {
         let caller = here(&proposal.by.name).ok_or_else(|| lost("The caller no longer has access."))?;
         available(scope, caller, tool)?;
         let roles: Vec<_> = voters().filter_map(here).map(|actor| &actor.roles).collect();
-        if seats_filled(&proposal.seats, &roles) < proposal.seats.len() {
+        if seats_filled(&proposal.seats, &roles) < proposal.seats.len() && !glass_stays_broken(tool, proposal, actors) {
             return Err(lost("An approver no longer holds the role that their approval needed.").into());
         }
         Ok(())

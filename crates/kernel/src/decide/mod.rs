@@ -6,6 +6,7 @@
 mod call;
 mod claim;
 mod erase;
+mod exceptions;
 mod permit;
 mod review;
 mod roll;
@@ -98,6 +99,9 @@ impl<'a> Decider<'a> {
         match &self.cause.command {
             Command::Call { tool, args } => self.call(tool, args),
             Command::Approve { proposal, digest } => self.approve(self.proposal(proposal)?, digest),
+            Command::BreakGlass { proposal, digest, reason } => {
+                self.break_glass(self.proposal(proposal)?, digest, reason)
+            }
             Command::Edit { proposal, digest, args } => self.edit(self.proposal(proposal)?, digest, args),
             Command::Reject { proposal, reason } => self.reject(self.proposal(proposal)?, reason),
             Command::Permit { proposal, digest, limits, uses, lasts } => {

@@ -26,7 +26,7 @@ impl<'a> Decider<'a> {
         lasts: Period,
     ) -> Step {
         self.seated(proposal, "permit")?;
-        self.proved()?;
+        self.not_the_sponsor(proposal)?;
         current(proposal, digest)?;
         self.undecided(proposal, proposal.status == ProposalStatus::Pending)?;
         if !self.tool(&proposal.tool)?.approve.as_ref().is_some_and(|approve| approve.standing) {
@@ -49,7 +49,12 @@ impl<'a> Decider<'a> {
             id: proposal.id.clone(),
             tool: proposal.tool.clone(),
             caller: proposal.by.name.clone(),
-            vote: Vote { person: self.actor.name.clone(), roles: self.actor.roles.clone(), proof: self.actor.proof },
+            vote: Vote {
+                person: self.actor.name.clone(),
+                roles: self.actor.roles.clone(),
+                proof: self.actor.proof,
+                break_glass: None,
+            },
             limits: as_they_are.chain(limits.clone()).collect(),
             left: uses,
             until: self.now + lasts,
@@ -58,6 +63,7 @@ impl<'a> Decider<'a> {
             let message = format!("This call's own `{}` is outside those limits.", crate::json::cut(name, 80));
             return Err(Refusal::new(INVALID_ARGUMENTS, message, "Widen the limit, or edit the call first.").into());
         }
+        self.proved()?;
         let first_use = self.cover(&permission, &proposal.id, digest);
         let permitted = Event::Permitted { digest: digest.clone(), permission: Box::new(permission) };
         Ok(Decision::Record([permitted].into_iter().chain(first_use).collect()))

@@ -17,15 +17,8 @@ const MAX_REASON_CHARS: usize = 4000;
 impl<'a> Decider<'a> {
     pub(super) fn approve(self, proposal: &Proposal, digest: &Digest) -> Step {
         self.seated(proposal, "approve")?;
-        self.proved()?;
-        current(proposal, digest)?;
-        self.undecided(proposal, proposal.status == ProposalStatus::Pending)?;
-        let approve = self.tool(&proposal.tool)?.approve.as_ref();
-        let mut fills = approve.into_iter().flat_map(|approve| &approve.fills);
-        if let Some((name, _)) = fills.find(|(name, required)| *required && proposal.terms.args.get(name).is_none()) {
-            let message = format!("`{name}` is for you to fill in, and it is still empty.");
-            return Err(Refusal::new(INVALID_ARGUMENTS, message, "Edit the proposal to set it, then approve.").into());
-        }
+        self.not_the_sponsor(proposal)?;
+        self.ready_for_a_vote(proposal, digest)?;
         let mut people: Vec<_> = proposal.votes.iter().map(|vote| &vote.roles).collect();
         people.push(&self.actor.roles);
         let again = proposal.votes.iter().any(|vote| vote.person == self.actor.name);
@@ -35,20 +28,40 @@ impl<'a> Decider<'a> {
             let hint = format!("It needs a different person for each of: {}.", proposal.seats.join(", "));
             return Err(Refusal::new(NOT_ALLOWED, message, hint).into());
         }
-
-        let vote = Vote { person: self.actor.name.clone(), roles: self.actor.roles.clone(), proof: self.actor.proof };
-        let mut events = vec![Event::Approved { proposal: proposal.id.clone(), digest: digest.clone(), vote }];
+        // This comes last, so that nobody is asked to sign what would be refused.
+        self.proved()?;
+        let mut events = vec![self.vote(proposal, None)];
         if people.len() == proposal.seats.len() {
-            let hold = approve.and_then(|approve| approve.hold);
-            let until = self.now + hold.unwrap_or(GRANT_LIFE);
-            events.push(Event::Granted {
-                proposal: proposal.id.clone(),
-                digest: digest.clone(),
-                until,
-                held: hold.is_some(),
-            });
+            events.push(self.grant(proposal)?);
         }
         Ok(Decision::Record(events))
+    }
+
+    pub(super) fn ready_for_a_vote(self, proposal: &Proposal, digest: &Digest) -> Result<(), Refusal> {
+        current(proposal, digest)?;
+        self.undecided(proposal, proposal.status == ProposalStatus::Pending)?;
+        let mut fills = self.tool(&proposal.tool)?.approve.iter().flat_map(|approve| &approve.fills);
+        if let Some((name, _)) = fills.find(|(name, required)| *required && proposal.terms.args.get(name).is_none()) {
+            let message = format!("`{name}` is for you to fill in, and it is still empty.");
+            return Err(Refusal::new(INVALID_ARGUMENTS, message, "Edit the proposal to set it, then approve."));
+        }
+        Ok(())
+    }
+
+    pub(super) fn vote(self, proposal: &Proposal, break_glass: Option<String>) -> Event {
+        let (person, roles) = (self.actor.name.clone(), self.actor.roles.clone());
+        let vote = Vote { person, roles, proof: self.actor.proof, break_glass };
+        Event::Approved { proposal: proposal.id.clone(), digest: proposal.terms.digest.clone(), vote }
+    }
+
+    pub(super) fn grant(self, proposal: &Proposal) -> Result<Event, Refusal> {
+        let hold = self.tool(&proposal.tool)?.approve.as_ref().and_then(|approve| approve.hold);
+        Ok(Event::Granted {
+            proposal: proposal.id.clone(),
+            digest: proposal.terms.digest.clone(),
+            until: self.now + hold.unwrap_or(GRANT_LIFE),
+            held: hold.is_some(),
+        })
     }
 
     pub(super) fn edit(self, proposal: &'a Proposal, digest: &Digest, args: &Value) -> Step {

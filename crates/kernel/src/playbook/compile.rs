@@ -254,6 +254,8 @@ fn approve(spec: &ApproveSpec, tool: &ToolSpec) -> Result<Approve, Problem> {
         within: spec.within.unwrap_or(TIME_TO_DECIDE),
         hold: spec.hold,
         standing: spec.standing == Some(true),
+        not_sponsor: spec.not_sponsor,
+        break_glass: spec.break_glass.clone(),
         fills: spec.fills.iter().map(|(name, schema)| (name.clone(), is_required(schema))).collect(),
         form: form.map_err(|problem| problem.under(&["approve", "fills"]))?,
     })

@@ -79,6 +79,9 @@ pub struct Approve {
     pub within: Period,
     pub hold: Option<Period>,
     pub standing: bool,
+    pub not_sponsor: bool,
+    /// The role that may grant it alone.
+    pub break_glass: Option<String>,
     /// The arguments that only a person sets, each with whether approval must wait for it.
     pub fills: Vec<(String, bool)>,
     /// The tool's own form widened by `fills`, where there are any.

@@ -177,6 +177,12 @@ pub struct ApproveSpec {
     /// Keep the grant this long for `execute`. The default is to run on approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Period>,
+    /// The person who proposed it, or whose agent did, cannot approve it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_sponsor: bool,
+    /// A role whose holder may grant it alone in an emergency, with a reason. Everyone is told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub break_glass: Option<String>,
     /// A JSON Schema for each argument that only the person sets, by an edit, before approving.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub fills: IndexMap<String, Value>,
