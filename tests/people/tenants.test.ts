@@ -16,7 +16,7 @@ function fitting(schema: Json, known: Record<string, string>, name = ''): unknow
     return Object.fromEntries(wanted.map(([key, inner]) => [key, fitting(inner, known, key)]));
   }
   if (type === 'array') return [fitting(one.items ?? {}, known)];
-  return { string: known[name] ?? 'x', integer: 1, number: 1, boolean: true }[type as string] ?? {};
+  return { string: known[name] ?? one.examples?.[0] ?? 'x', integer: 1, number: 1, boolean: true }[type as string] ?? {};
 }
 
 test('no route shows or changes anything of another tenant, or answers a stranger', async () => {
