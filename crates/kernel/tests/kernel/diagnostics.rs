@@ -156,3 +156,10 @@ fn a_byte_order_mark_and_crlf_change_neither_a_diagnostic_nor_the_hash() {
     let hash = |text: &str| Playbook::load(&Source::new("", text)).unwrap().hash;
     assert_eq!(hash(&saved(&text(REFUND))), hash(&text(REFUND)));
 }
+
+#[test]
+fn a_values_place_is_given_in_bytes() {
+    let source = Source::new("", "é: { a: 1, b: 'x' } # c");
+    let written = |path: [&str; 2]| source.place_of(&path.map(str::to_owned)).and_then(|place| source.text.get(place));
+    assert_eq!([written(["é", "b"]), written(["é", "c"])], [Some("'x'"), None]);
+}

@@ -276,3 +276,20 @@ fn a_case_has_a_title_and_its_page_has_panels() {
     assert_eq!(request("nope").unwrap_err().code, "NOT_FOUND");
     assert_eq!(Vec::from_iter(stage.playbook.operations()), ["orders.log"]);
 }
+
+#[test]
+fn a_playbook_knows_whose_history_its_rules_read() {
+    let remembers = |keys: &str| load(&format!("\n  earlier: {{}}\n  other: {{}}\n  t: {{ {keys} }}")).remembers("earlier");
+    let reading = [
+        "when: has(last.earlier)",
+        "show: { a: ran.earlier }",
+        "when: size(people) > 0",
+        "when: \"'earlier' in last && has(last.other)\"",
+        "require: { A: { that: caller in people.earlier, else: No. } }",
+        "observe: { op: orders.get, args: { a: last.earlier } }",
+    ];
+    assert!(reading.into_iter().all(remembers));
+    assert!(!["", "when: has(last.other)", "when: phase == 'earlier'"].into_iter().any(remembers));
+    assert!(load("\n  t: { when: has(reported.alerts) }").reads_reports() && !load(REFUND).reads_reports());
+    assert!(load(REFUND).acts_in("settled") && !load(REFUND).acts_in("closed"));
+}
