@@ -146,6 +146,7 @@ impl<'a> Ledger<'a> {
         open.is_named_by(header)?;
         let is_alike = proposed.tool == open.proposed.tool && caller(proposed) == caller(open.proposed);
         ensure(is_alike, Code::NotEnoughApprovals, "its standing permission is for another tool or caller")?;
+        open.is_not_by_the_sponsor(permitted)?;
         open.votes = vec![permitted];
         Ok(())
     }

@@ -77,6 +77,7 @@ fn mistakes_in_a_tool() {
         "t: { every: 99ms }",
         "t: { every: 5 }",
         "t: { approve: { by: [] } }",
+        "t: { approve: { by: operator, hold: 1s, standing: true } }",
         "t: { approve: { by: operator, within: soon } }",
         "t: { args: { a: {} }, approve: { by: operator, fills: { a: {} } } }",
         "t: { require: { CODE: { that: true } } }",

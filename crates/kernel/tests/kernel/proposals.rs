@@ -432,3 +432,17 @@ fn one_caller_cannot_bury_people_in_proposals() {
     stage.reject("ada", &proposals[0], "no");
     assert_eq!(verdict(&stage.call("bot", "refund", json!({ "cents": 101 }))), "pending");
 }
+
+#[test]
+fn a_proposal_is_dated_by_its_last_change_and_not_by_its_delivery() {
+    let mut stage = Stage::refund("{ by: [operator, reviewer] }");
+    let proposal = stage.propose(1);
+    stage.pass("1s");
+    assert_eq!(stage.approve("ada", &proposal).proposal.unwrap().updated_at, stage.now);
+    stage.pass("1s");
+    let rejected = stage.now;
+    stage.reject("rita", &proposal, "no");
+    stage.pass("1s");
+    stage.propose(1);
+    assert_eq!(stage.case.proposals[&proposal.id].updated, rejected);
+}

@@ -279,7 +279,8 @@ fn a_case_has_a_title_and_its_page_has_panels() {
 
 #[test]
 fn a_playbook_knows_whose_history_its_rules_read() {
-    let remembers = |keys: &str| load(&format!("\n  earlier: {{}}\n  other: {{}}\n  t: {{ {keys} }}")).remembers("earlier");
+    let remembers =
+        |keys: &str| load(&format!("\n  earlier: {{}}\n  other: {{}}\n  t: {{ {keys} }}")).remembers("earlier");
     let reading = [
         "when: has(last.earlier)",
         "show: { a: ran.earlier }",

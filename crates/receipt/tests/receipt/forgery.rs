@@ -55,13 +55,17 @@ pub fn call(tool: &str, args: Value) -> Command {
 }
 
 pub fn opened() -> Rehearsal {
+    opened_with(PLAYBOOK)
+}
+
+pub fn opened_with(playbook: &str) -> Rehearsal {
     let kinds = [
         ("orders.get", OperationKind::Read),
         ("orders.refund", OperationKind::Write),
         ("memory.note", OperationKind::Own),
     ];
     let bindings = kinds.into_iter().map(|(name, kind)| (name.to_owned(), binding(name, kind))).collect();
-    let playbook = Playbook::load(&Source::new("", PLAYBOOK)).unwrap();
+    let playbook = Playbook::load(&Source::new("", playbook)).unwrap();
     let mut story = Rehearsal::open(playbook.into(), &json!({}), bindings).unwrap();
     let ada = person("ada", &["operator", "admin"]);
     for actor in [agent("bot", &ada), ada, person("rita", &["reviewer"])] {

@@ -2,8 +2,10 @@
 #![cfg(test)]
 
 mod authorised;
+mod exceptions;
 mod forgery;
 mod fuzz;
 mod honest;
+mod passkeys;
 mod standing;
 mod tampering;
