@@ -26,7 +26,9 @@ export function DemoBanner(): JSX.Element | null {
   return (
     <div class="banner">
       <Badge tone="source">Demo</Badge>
-      <span>The systems here are simulated. The gate, its rules and its log are real.</span>
+      <span>
+        The systems here are simulated. <span class="demo-real">The gate, its rules and its log are real.</span>
+      </span>
       <SwitchToPasskeys />
     </div>
   )
@@ -80,7 +82,7 @@ function Buttons({ scenario, small }: { scenario: Scenario; small?: boolean }): 
   return (
     <>
       <Button small={small} icon={scenario.playing ? 'agent' : 'play'} disabled={action.busy || scenario.playing} title="A script, not a model, calls the same tools" onClick={tell('play')}>
-        {scenario.playing ? 'The agent is at work' : 'Watch an agent'}
+        {scenario.playing ? 'Agent at work' : 'Watch an agent'}
       </Button>
       <Button small={small} tone="quiet" icon="reset" disabled={action.busy} onClick={tell('reset')}>
         Reset

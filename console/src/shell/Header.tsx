@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { useEffect } from 'preact/hooks'
 import { me, signOut, waiting } from '../api/session'
 import type { Me } from '../api/types'
 import { pages } from '../pages'
@@ -17,6 +18,10 @@ import { switchTheme, theme } from './theme'
 export function Header({ standalone }: { standalone: boolean }): JSX.Element {
   const count = waiting.value?.length ?? 0
   const links = pages.filter((page) => page.nav)
+  useEffect(() => {
+    const here = document.querySelector<HTMLElement>('.header nav [aria-current]')
+    here?.parentElement?.scrollTo({ left: here.offsetLeft - innerWidth / 2 })
+  }, [address.value.pathname, standalone])
   return (
     <header class="header">
       <a class="brand" href="/" aria-label="Countersign">
