@@ -60,7 +60,9 @@ impl Serve {
         };
         match person {
             Some(name) => super::people::welcome(gate, &name).await?,
-            None => println!("For a sign-in link, run `countersign sign-in NAME`."),
+            None => println!(
+                "For a sign-in link, run `countersign sign-in NAME`; for a passkey, `countersign people invite NAME`."
+            ),
         }
         super::people::warn_of_an_address_without_passkeys(gate);
         let router = server.router();

@@ -29,7 +29,7 @@ pub(super) fn router() -> Router<Gate> {
 
 pub(super) fn add_to(routes: &mut Routes) {
     let summary = "The identity provider that people may sign in with";
-    routes.add(Method::GET, "/session/provider", summary, offer).reply::<SignInProvider>();
+    routes.add(Method::GET, "/session/provider", summary, offer).reply::<SignInProvider>().open();
 }
 
 #[derive(Serialize, JsonSchema)]

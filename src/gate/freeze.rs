@@ -1,4 +1,4 @@
-//! Voids what frozen agents have open.
+//! Voids what frozen agents have open, and revokes their standing permissions.
 //!
 //! The stored freeze is the control: every call and every claim reads it. Voiding follows from it, again and again
 //! while it stands and once more before a thaw. So neither a crash after the freeze nor a call that was under way
@@ -36,7 +36,17 @@ impl Gate {
         let (gate, freezes) = (Actor::gate(tenant), self.identity.freezes(tenant).await?);
         let each = stream::iter(cases).map(|case| self.void_in(&gate, case.into(), &freezes));
         // One damaged case must not keep the others open.
-        each.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
+        each.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().collect::<Result<(), _>>()?;
+        for (_, case, permission) in self.permissions(Some(tenant)).await? {
+            if self.identity.actor(&permission.caller).await?.is_some_and(|caller| caller.frozen) {
+                let revoke = Submission::new(&gate, &case, Command::Revoke { permission: permission.id });
+                // A refusal means that it has ended meanwhile.
+                if let Err(GateError::Store(error)) = self.submit(revoke).await {
+                    return Err(error.into());
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn void_in(&self, gate: &Actor, case: CaseId, freezes: &[Freeze]) -> Result<(), GateError> {

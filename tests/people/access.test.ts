@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { type Json, approving, stockGate, until } from '../harness';
+import { receiver } from '../notify/receiver';
 import { cookieOf } from './authenticator';
 import { tamper } from './store';
 
@@ -82,19 +83,22 @@ test('changes that race form one chain, which holds no secret and shows tamperin
 });
 
 test('with not_sponsor, someone else must approve', async () => {
-  const { site, gate, agent, operator, id } = await stockGate({ playbook: approving('by: operator, not_sponsor: true') });
+  const { site, gate, agent, operator, id } = await stockGate({ playbook: approving('by: operator, not_sponsor: true, standing: true') });
   for (const caller of [operator, agent]) {
     expect((await operator.tryApprove((await caller.call(id, 'ship', { count: 1 })).proposal)).json.code).toBe('NOT_ALLOWED');
   }
   const { proposal } = await agent.call(id, 'ship', { count: 1 });
   expect((await operator.send('POST', `/proposals/${proposal.id}/break-glass`, { ...proposal, reason: 'Now.' })).json.message).toContain('allows no break-glass');
+  expect((await operator.send('POST', `/proposals/${proposal.id}/permit`, { digest: proposal.digest, uses: 2, lasts: '1m' })).json.code).toBe('NOT_ALLOWED');
   await gate.as(await site.token('omar')).approve(proposal);
   await operator.reaches(proposal, 'done');
 });
 
 test('breaking the glass takes its role and a reason, and the role is checked again at the claim', async () => {
   const playbook = approving('by: [operator, operator], hold: 10m, break_glass: commander');
-  const { site, agent, operator, id } = await stockGate({ playbook });
+  const hook = await receiver();
+  const notify = { quiet: { webhook: { url: hook.url }, after: '1h' } };
+  const { site, agent, operator, id } = await stockGate({ playbook, config: { notify } });
   const smash = ({ id, digest }: Json, reason: string, by = operator) => by.send('POST', `/proposals/${id}/break-glass`, { digest, reason });
   const execute = ({ id: proposal, digest }: Json) => agent.call(id, 'execute', { proposal, digest });
   const first = (await agent.call(id, 'ship', { count: 1 })).proposal;
@@ -106,12 +110,22 @@ test('breaking the glass takes its role and a reason, and the role is checked ag
   expect((await smash(first, 'Nobody answers.')).json).toMatchObject({ status: 'approved', votes: [{ person: 'olga', break_glass: 'Nobody answers.' }] });
   expect((await execute(first)).status).toBe('done');
   expect((await operator.timeline(id)).map(({ summary }) => summary)).toContain('Broke the glass for ship: Nobody answers.');
+  expect(await hook.got(1)).toMatchObject([{ kind: 'break_glass', text: expect.stringContaining('Nobody answers.') }]);
 
   const second = (await agent.call(id, 'ship', { count: 2 })).proposal;
   await smash(second, 'Again.');
   await site.token('olga', '--role', 'operator');
   expect((await execute(second)).status).toBe('void');
   expect(site.effects()).toEqual(['ship 1']);
+});
+
+test('no page can be framed or load anything from outside', async () => {
+  const { gate } = await stockGate();
+  for (const path of ['/', '/enrol', '/approve/p_1', '/api/v1/me']) {
+    const policy = (await fetch(gate.url + path)).headers.get('content-security-policy');
+    expect(policy).toMatch(/^default-src 'none'; script-src 'self';.* frame-ancestors 'none'/);
+    expect(policy).not.toMatch(/unsafe|http|\*/);
+  }
 });
 
 test('a flood is turned away for its sender alone, and never keeps a person from freezing', async () => {

@@ -22,6 +22,16 @@ test('a freeze answers a waiting agent, voids its grant, and leaves people worki
   expect(site.effects()).toEqual([]);
 });
 
+test('a standing permission does not outlast a freeze', async () => {
+  const { agent, operator, id } = await stockGate({ playbook: approving('by: operator, standing: true') });
+  const { proposal } = await agent.call(id, 'ship', { count: 1 });
+  await operator.post(`/proposals/${proposal.id}/permit`, { digest: proposal.digest, uses: 5, lasts: '1h' });
+  expect((await agent.call(id, 'ship', { count: 1 }, 30)).status).toBe('done');
+  await operator.post('/freeze');
+  await operator.post('/thaw');
+  expect((await agent.call(id, 'ship', { count: 1 })).status).toBe('pending');
+});
+
 test('one agent is frozen alone, and stays so when all are thawed', async () => {
   const { site, gate, agent, operator, id } = await stockGate();
   const other = gate.as(await site.token('other', '--sponsor', 'olga'));
