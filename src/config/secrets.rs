@@ -61,6 +61,30 @@ impl Secrets {
         }
     }
 
+    /// For JSON text, which stays valid: as in a parsed value, only strings are masked.
+    pub fn scrub_json(&self, text: &mut String) {
+        for secret in &self.0 {
+            // A spelling with a bare quote or half an escape cannot stand in a string. Its escaped twin is listed too.
+            if !text.contains(secret) || serde_json::from_str::<String>(&format!("\"{secret}\"")).is_err() {
+                continue;
+            }
+            let (mut masked, mut rest, mut in_string) = (String::with_capacity(text.len()), text.as_str(), false);
+            while let Some(first) = rest.chars().next() {
+                let is_secret = in_string && rest.starts_with(secret.as_str());
+                let length = match first {
+                    _ if is_secret => secret.len(),
+                    '\\' if rest.starts_with("\\u") => 6,
+                    '\\' => 2,
+                    _ => first.len_utf8(),
+                };
+                let (piece, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
+                masked += if is_secret { MASK } else { piece };
+                (rest, in_string) = (after, in_string ^ (piece == "\""));
+            }
+            *text = masked;
+        }
+    }
+
     pub fn scrub(&self, value: &mut Value) {
         match value {
             _ if self.0.is_empty() => {}

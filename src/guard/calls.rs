@@ -162,7 +162,7 @@ fn reply(how: Use, response: mcp::Response, call: &Call) -> Reply {
     let is_passing = call.line.is_some() || how == Use::Run;
     let (mut result, is_error) = if is_passing && raw.len() > PARSED_BYTES {
         // An excerpt may end inside a secret, which could not be found there afterwards.
-        call.gate.deployment().operations.secrets.scrub_text(&mut raw);
+        call.gate.deployment().operations.secrets.scrub_json(&mut raw);
         (json::excerpt(&raw), None)
     } else {
         let parsed = json::parse(&raw).or_else(|_| json::parse(&without_half_pairs(&raw))).ok();

@@ -121,7 +121,8 @@ impl Operations {
         let mut reply = (tokio::time::timeout(timeout.duration(), (bound.run)(call)).await)
             .unwrap_or_else(|_| Outcome::unknown(format!("it did not answer within {timeout}")).into());
         self.secrets.scrub(&mut reply.outcome.result);
-        reply.outcome.error.iter_mut().chain(&mut reply.raw).for_each(|text| self.secrets.scrub_text(text));
+        reply.outcome.error.iter_mut().for_each(|text| self.secrets.scrub_text(text));
+        reply.raw.iter_mut().for_each(|json| self.secrets.scrub_json(json));
         reply
     }
 }

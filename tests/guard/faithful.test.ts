@@ -71,6 +71,12 @@ test('a secret of the configuration never comes back in a result', async () => {
   expect((await operator.timeline(id)).at(-1).output).not.toContain('sesame');
 });
 
+test('masking leaves a result valid JSON, wherever the masked text stands', async () => {
+  const { agent } = await labGate({ server: { env: { A: '${ACCOUNT}', B: '${PLACE}' } }, env: { ACCOUNT: '123456789012', PLACE: 'nowhere' } });
+  const text = '{"content":[{"type":"text","text":"123456789012 \\nowhere nowhere"}],"id":123456789012}';
+  expect(await call(agent, 'raw', { text })).toMatchObject({ text: '[secret] \nowhere [secret]', id: 123456789012 });
+});
+
 describe.each(eras)('a %s client', (era) => {
   test("gets the server's instructions, progress and list changes", async () => {
     const { site, agent } = await labGate();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { type Client, type Json, until } from '../harness';
-import { call, flaws, labGate } from './lab';
+import { enrol } from '../people/authenticator';
+import { call, definition, flaws, labGate, listMore, stands } from './lab';
 
 const permit = (person: Client, { id, digest }: Json, terms: object = {}) =>
   person.send('POST', `/proposals/${id}/permit`, { digest, uses: 3, lasts: '15m', limits: { n: { between: { min: 1, max: 5 } } }, ...terms });
@@ -64,10 +65,19 @@ test('a standing permission is bounded, is a person’s, and never replaces a se
   expect(await outcome(agent, '{"n":9007199254740993}')).toBe('pending');
 });
 
-test('a login is not enough to give a permission or accept a change where passkeys are asked for', async () => {
-  const { agent, operator } = await labGate({ config: { proof: 'passkey' } });
+test('where passkeys are asked for, a permission and an acceptance each take one, also after a roll-over', async () => {
+  const { site, gate, agent, operator } = await labGate({ config: { proof: 'passkey' } });
+  const { key } = await enrol(gate, 'olga');
   const { proposal } = (await call(agent, 'scale', { n: 1 })).gate;
+  listMore(site, definition('later'));
+  const { digest } = await stands(operator, 'later', 'new');
   expect((await permit(operator, proposal)).json.code).toBe('PROOF_REQUIRED');
-  const accepted = await operator.send('POST', `/cases/${proposal.case}/tools/countersign.accept`, { tool: 'scale', digest: '' });
-  expect(accepted.json.code).toBe('PROOF_REQUIRED');
+  const card = await key.must(operator, `/proposals/${proposal.id}/permit`, { digest: proposal.digest, uses: 2, lasts: '1m', limits: { n: 'any' } });
+  expect(card.case).not.toBe(proposal.case);
+  expect(await outcome(agent, { n: 9 })).toBe('did scale 9');
+
+  const accept = [`/cases/${card.case}/tools/countersign.accept`, { tool: 'later', digest }] as const;
+  expect((await operator.send('POST', ...accept)).json.code).toBe('PROOF_REQUIRED');
+  expect((await key.must(operator, ...accept)).status).toBe('done');
+  expect(await flaws(site, operator)).toEqual([]);
 });

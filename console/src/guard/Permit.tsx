@@ -5,6 +5,7 @@ import { useState } from 'preact/hooks'
 import { changed } from '../api/changes'
 import { ApiError, command } from '../api/client'
 import { JsonText, parseJson } from '../api/json'
+import { me } from '../api/session'
 import type { Card } from '../api/types'
 import { useAction } from '../ui/action'
 import { Button } from '../ui/Button'
@@ -28,7 +29,7 @@ const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 export function Permit({ card }: { card: Card }): JSX.Element | null {
   // The dialog keeps the revision that it was opened on. The gate refuses that digest if the proposal has changed since.
   const [opened, setOpened] = useState<Card>()
-  if (!card.standing || card.status !== 'pending') return null
+  if (!card.standing || card.status !== 'pending' || (card.not_by && card.not_by === me.value?.name)) return null
   return (
     <div class="card-part permit-offer">
       <Button tone="quiet" icon="clock" small onClick={() => setOpened(card)}>

@@ -18,6 +18,8 @@ use crate::{
     mcp::{self, Fault, Members, Params, era::Era},
 };
 
+/// Some clients drop a server that takes 10 s to greet them, so a slow one's instructions are not waited for.
+const GREET_WITHIN: std::time::Duration = std::time::Duration::from_secs(8);
 /// Parameters that ask for what the gate does not offer, or that it writes itself.
 const NOT_PASSED: [&str; 6] = ["_META", "TASK", "INPUTRESPONSES", "REQUESTSTATE", "NAME", "ARGUMENTS"];
 
@@ -35,7 +37,7 @@ pub(super) async fn introduce(visit: &Visit, name: &str) -> Result<(Value, Strin
     let server = find(visit, name)?;
     crate::gate::may_read(&visit.actor)?;
     // A client that connects to a server that is down hears why when it lists, and is told when it is back.
-    let _ = server.ready().await;
+    let _ = tokio::time::timeout(GREET_WITHIN, server.ready()).await;
     let listing = server.upstream.status.borrow().listing.clone();
     let mut capabilities = Object::from_iter([("tools".to_owned(), json!({ "listChanged": true }))]);
     for method in playbook::methods(&server.settings) {

@@ -198,7 +198,8 @@ impl Supervisor {
     async fn list(&self, connection: &Arc<Connection>, greeting: &Listing) -> Result<(), String> {
         let notices = self.changes.tools.load(Ordering::Relaxed);
         let mut listing = list(connection, greeting).await?;
-        listing.tools.values_mut().chain(&mut listing.instructions).for_each(|text| self.secrets.scrub_text(text));
+        listing.tools.values_mut().for_each(|json| self.secrets.scrub_json(json));
+        listing.instructions.iter_mut().for_each(|text| self.secrets.scrub_text(text));
         self.status.send_modify(|status| {
             (status.state, status.notices) = (State::Up(Arc::clone(connection)), notices);
             if status.listing.as_deref() != Some(&listing) {
