@@ -12,7 +12,11 @@ use countersign_kernel::json::cut;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{auth::set_session, body::Query, routes::Routes};
+use super::{
+    auth::{Visitor, set_session},
+    body::Query,
+    routes::Routes,
+};
 use crate::{
     gate::Gate,
     identity::oidc::{Attempt, OidcError},
@@ -88,7 +92,7 @@ struct Begin {
     next: String,
 }
 
-async fn begin(State(gate): State<Gate>, _: super::auth::Visitor, Query(query): Query<Begin>) -> Response {
+async fn begin(State(gate): State<Gate>, _: Visitor, Query(query): Query<Begin>) -> Response {
     let next = page(&query.next);
     let Some(provider) = gate.deployment().oidc.clone() else { return Redirect::to(next).into_response() };
     let attempt = attempt(&gate, &hex::encode(random::bytes::<32>()));
@@ -111,12 +115,7 @@ struct Callback {
     error: String,
 }
 
-async fn callback(
-    State(gate): State<Gate>,
-    _: super::auth::Visitor,
-    headers: HeaderMap,
-    Query(query): Query<Callback>,
-) -> Response {
+async fn callback(State(gate): State<Gate>, _: Visitor, headers: HeaderMap, Query(query): Query<Callback>) -> Response {
     let kept = super::auth::cookie(&headers, &cookie_name(&gate, &query.state)).and_then(|value| value.split_once(':'));
     let kept = kept.map(|(secret, next)| (attempt(&gate, secret), page(next)));
     let kept = kept.filter(|(attempt, _)| attempt.state() == query.state);

@@ -101,6 +101,7 @@ impl Gate {
             records: vec![Chain::new(id.clone()).push(playbook, &case, actor, &body)?],
             proposals: Vec::new(),
             result: None,
+            broken_glass: None,
         };
         self.store.append(vec![append], Durability::Now).await?;
         self.announce(&actor.tenant, id);

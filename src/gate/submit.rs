@@ -254,6 +254,12 @@ impl Folded {
     /// Folds one decision in, and gives what must be appended. The case counts as damaged until that has landed.
     pub(super) fn extend(&mut self, cause: &Cause, events: Vec<Event>, now: Time) -> Result<Append, GateError> {
         let (first_seq, mut records, mut touched) = (self.chain.length, Vec::new(), Vec::new());
+        let broken_glass = events.iter().find_map(|event| match event {
+            Event::Approved { proposal, vote, .. } => {
+                Some((proposal.clone(), vote.person.clone(), vote.break_glass.clone()?))
+            }
+            _ => None,
+        });
         self.damaged = true;
         for event in events {
             self.case.evolve(&event, now);
@@ -272,6 +278,7 @@ impl Folded {
             records,
             proposals: proposals.map(|proposal| (proposal.id.clone(), proposal.status, proposal.created)).collect(),
             result: None,
+            broken_glass,
         })
     }
 }

@@ -88,7 +88,12 @@ impl Identity {
         Ok(self.issue_to(&self.member(name).await?, Credential::Token, terms).await?)
     }
 
-    async fn issue_to(&self, holder: &Actor, kind: Credential, terms: TokenTerms) -> Result<String, StoreError> {
+    pub(super) async fn issue_to(
+        &self,
+        holder: &Actor,
+        kind: Credential,
+        terms: TokenTerms,
+    ) -> Result<String, StoreError> {
         let secret = format!("cs_{}", hex::encode(random::bytes::<32>()));
         let change = Change::Issued {
             name: holder.name.clone(),

@@ -6,6 +6,7 @@
 mod channel;
 mod config;
 mod delivery;
+mod glass;
 mod notice;
 mod outbox;
 mod routes;
@@ -63,12 +64,13 @@ pub async fn run(gate: Gate) {
 }
 
 async fn look(gate: &Gate, sends: &TaskTracker, prune: bool) -> Result<(), StoreError> {
+    glass::announce(gate).await?;
+    if prune {
+        outbox::prune(&gate.store).await?;
+    }
     let deployment = gate.deployment();
     if deployment.channels.is_empty() {
         return Ok(());
-    }
-    if prune {
-        outbox::prune(&gate.store).await?;
     }
     outbox::settle(&gate.store).await?;
     for channel in &deployment.channels {

@@ -38,6 +38,8 @@ pub struct Append {
     /// Each proposal that the records touch, with its status after them and the time it was made.
     pub proposals: Vec<(ProposalId, ProposalStatus, Time)>,
     pub result: Option<(ProposalId, String)>,
+    /// The proposal, the person and the reason, where these records break the glass. Everyone must be told.
+    pub broken_glass: Option<(ProposalId, String, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -218,6 +220,19 @@ async fn index_proposals(connection: &mut AnyConnection, append: &Append) -> Res
         .bind(append.summary.id.as_str())
         .bind(status.as_str())
         .bind(created.0)
+        .execute(&mut *connection)
+        .await?;
+    }
+    if let Some((proposal, person, reason)) = &append.broken_glass {
+        sqlx::query(
+            "INSERT INTO broken_glass (id, tenant, case_id, proposal, person, reason) VALUES ($1, $2, $3, $4, $5, $6)",
+        )
+        .bind(format!("{proposal}/{}", append.first_seq))
+        .bind(append.tenant.as_str())
+        .bind(append.summary.id.as_str())
+        .bind(proposal.as_str())
+        .bind(person.as_str())
+        .bind(reason.replace('\0', " "))
         .execute(&mut *connection)
         .await?;
     }

@@ -113,3 +113,17 @@ test('a channel hears only of its own tenant and roles, and no other tenant sees
   expect((await other.send('POST', '/channels/test', { channel: 'ours' })).status).toBe(404);
   expect(await states(operator, 'dba')).toEqual([]);
 });
+
+test("every channel of the tenant hears of a break-glass, even if the gate dies at once", async () => {
+  const hook = await receiver();
+  const picky = { about: ['incident'], roles: ['dba'], after: '1h' };
+  const notify = { picky: to(`${hook.url}/picky`, picky), theirs: to(`${hook.url}/theirs`, { tenant: 'acme' }) };
+  const playbook = approving('by: [operator, operator], hold: 5m, break_glass: operator');
+  const { gate, operator, agent, id } = await stockGate({ config: { notify }, playbook });
+  const { proposal } = await agent.call(id, 'ship', { count: 1 });
+  await operator.post(`/proposals/${proposal.id}/break-glass`, { digest: proposal.digest, reason: 'The shop is down.' });
+  await gate.stop('SIGKILL');
+  await gate.start();
+  expect((await hook.got(1))[0]).toMatchObject({ kind: 'break_glass', text: 'olga granted this alone, and said: The shop is down.', url: proposal.url });
+  expect(new Set(hook.received.map(({ url }) => url))).toEqual(new Set(['/picky']));
+});

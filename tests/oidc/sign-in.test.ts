@@ -55,7 +55,7 @@ test('a public client, a nested groups claim, a tenant and a short session', asy
   await expect.poll(async () => (await me()).code).toBe('UNAUTHENTICATED');
 });
 
-test('a sign-in is a login: it approves nothing that needs a passkey', async () => {
+test('a sign-in is a login: it approves nothing that needs a passkey, and enrols none', async () => {
   const { gate, agent, id, idp, signIn } = await oidcGate({}, { proof: 'passkey' });
   idp.accounts['u-1'].groups = ['sre', 'leads'];
   const { visitor } = await signIn('u-1');
@@ -63,6 +63,7 @@ test('a sign-in is a login: it approves nothing that needs a passkey', async () 
   const post = async (route: string, body: object) =>
     (await visitor.send(`${gate.url}/api/v1${route}`, { method: 'POST', headers: { origin: gate.url }, body: JSON.stringify(body) })).json();
   expect(await post(`/proposals/${proposal.id}/approve`, { digest: proposal.digest })).toMatchObject({ code: 'PROOF_REQUIRED' });
+  expect(await post('/people/alice@example.com/invitations', {})).toMatchObject({ code: 'PROOF_REQUIRED' });
 });
 
 test.each([

@@ -66,10 +66,7 @@ impl OidcConfig {
         let roles = self.roles.iter().flat_map(|(group, roles)| roles.iter().map(move |role| (group, role)));
         let names = roles.map(|(group, role)| (vec!["roles", group], "role", role));
         for (path, kind, name) in names.chain(self.tenant.iter().map(|tenant| (vec!["tenant"], "tenant", tenant))) {
-            check_name(kind, name).map_err(|_| {
-                Problem::at(&path, format!("`{name}` cannot be a {kind}"))
-                    .help("use letters, digits, `.`, `_`, `-`, `@` or `+`")
-            })?;
+            check_name(kind, name).map_err(|refusal| Problem::at(&path, refusal.message).help(refusal.hint))?;
         }
         Ok(Self { issuer, client_id, client_secret, ..self.clone() })
     }

@@ -14,6 +14,7 @@ pub use config::OidcConfig;
 pub use provider::Provider;
 pub use sign_in::Attempt;
 
+use super::IdentityError;
 use crate::store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,15 @@ pub enum OidcError {
     Stranger,
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl From<IdentityError> for OidcError {
+    fn from(error: IdentityError) -> Self {
+        match error {
+            IdentityError::Store(error) => Self::Store(error),
+            refused @ IdentityError::Refused(_) => Self::Invalid(refused.to_string()),
+        }
+    }
 }
 
 fn invalid(cause: &str) -> OidcError {

@@ -8,15 +8,15 @@ use countersign_kernel::{Actor, Digest};
 use super::{OidcError, Provider, claims::Claims};
 use crate::{
     clock,
-    identity::{DEFAULT_TENANT, Identity, Member, check_name},
+    identity::{Author, DEFAULT_TENANT, Identity, IdentityError, Member, check_name},
     store::StoreError,
 };
 
 /// After a person's name, this names the agent that their access tokens act as.
 const AGENT: &str = "+mcp";
 
-async fn put(identity: &Identity, member: &Member) -> Result<(), StoreError> {
-    identity.put(member).await.map_err(|error| StoreError::Failed(error.to_string()))
+fn as_provider(identity: &Identity) -> Identity {
+    identity.by(Author::system("(identity provider)"))
 }
 
 impl Provider {
@@ -44,14 +44,14 @@ impl Provider {
             None if has_role => self.reserve(identity, claims).await?,
             None => return Err(no_role()),
         };
-        put(identity, &Member { name: name.clone(), roles: Some(roles), ..Member::default() }).await?;
+        as_provider(identity).set(&Member { name: name.clone(), roles: Some(roles), ..Member::default() }).await?;
         has_role.then_some(name).ok_or_else(no_role)
     }
 
     /// Takes a free name for the subject in one statement. It gives no role, so the access log misses no authority.
     async fn reserve(&self, identity: &Identity, claims: &Claims) -> Result<String, OidcError> {
         let name = claims.name(&self.config)?;
-        check_name("name", &name).map_err(|_| OidcError::Invalid(format!("`{name}` cannot be a name")))?;
+        check_name("name", &name).map_err(IdentityError::from)?;
         let query = sqlx::query(
             "INSERT INTO actors (name, tenant, roles, created, subject) SELECT $1, $2, '[]', $3, $4 \
              WHERE $1 <> 'gate' AND NOT EXISTS (SELECT 1 FROM actors WHERE LOWER(name) = $1) ON CONFLICT DO NOTHING",
@@ -69,7 +69,7 @@ impl Provider {
         let mut agent = identity.actor(&name).await?;
         if agent.is_none() {
             let member = Member { name: name.clone(), sponsor: Some(person.clone()), ..Member::default() };
-            put(identity, &member).await?;
+            as_provider(identity).set(&member).await?;
             agent = identity.actor(&name).await?;
         }
         agent.filter(|agent| agent.sponsor.as_ref() == Some(&person)).ok_or(OidcError::NameTaken(name))

@@ -15,11 +15,7 @@ use super::{
     invalid,
     provider::{Published, ask, client},
 };
-use crate::{
-    clock,
-    identity::{Credential, Identity},
-    store::StoreError,
-};
+use crate::identity::{Credential, Identity, TokenTerms};
 
 const DEFAULT_SESSION: Period = Period::seconds(12 * 3600);
 const USUAL_SCOPES: [&str; 3] = ["profile", "email", "groups"];
@@ -114,12 +110,9 @@ impl Provider {
             roles.extend(more.roles(&self.config).unwrap_or_default());
             claims.0.extend(more.0);
         }
-        let name = self.admit(identity, &claims, roles).await?;
-        let session = identity.issue(Credential::Session, &name).await?;
-        let end = clock::now() + self.config.session.unwrap_or(DEFAULT_SESSION);
-        let shorten =
-            sqlx::query("UPDATE credentials SET expires = $1 WHERE actor = $2 AND kind = 'session' AND expires > $1");
-        shorten.bind(end.0).bind(name).execute(identity.store.pool()).await.map_err(StoreError::from)?;
-        Ok(session)
+        let person = identity.member(&self.admit(identity, &claims, roles).await?).await?;
+        let terms =
+            TokenTerms { expires_in: Some(self.config.session.unwrap_or(DEFAULT_SESSION)), ..TokenTerms::default() };
+        Ok(identity.issue_to(&person, Credential::Session, terms).await?)
     }
 }

@@ -27,3 +27,13 @@ CREATE TABLE channel_leases (
     channel TEXT PRIMARY KEY,
     free_at BIGINT NOT NULL
 );
+
+-- Each break-glass that has not yet been put in the outbox.
+CREATE TABLE broken_glass (
+    id TEXT PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    case_id TEXT NOT NULL,
+    proposal TEXT NOT NULL,
+    person TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
