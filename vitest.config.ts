@@ -19,6 +19,7 @@ export default defineConfig({
           name: 'postgres',
           globalSetup: 'tests/harness/postgres-setup.ts',
           include: [
+            'tests/receipts/{drill,erase}.test.ts',
             'tests/replicas/*.test.ts',
             'tests/people/{access,freeze,passkeys}.test.ts',
             'tests/core/{proposals,restarts,http}.test.ts',

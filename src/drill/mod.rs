@@ -6,7 +6,10 @@
 mod attempts;
 mod scratch;
 
-use std::sync::LazyLock;
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use axum::{
@@ -14,7 +17,7 @@ use axum::{
     extract::State,
     http::{Method, StatusCode},
 };
-use countersign_kernel::{OperationKind, Playbook, Proof, yaml::Source};
+use countersign_kernel::{OperationKind, Playbook, Proof, Refusal, yaml::Source};
 use schemars::JsonSchema;
 pub use scratch::{TENANT, actor};
 use serde::{Deserialize, Serialize};
@@ -26,9 +29,12 @@ use crate::{
         error::{ApiError, ApiResult},
         routes::Routes,
     },
-    gate::{Gate, may_read},
+    gate::{Gate, GateError, RATE_LIMITED, may_read},
     operations::{DEFAULT_TIMEOUT, Operations},
 };
+
+/// Each drill adds its scratch cases to the store.
+const DRILLS_PER_MINUTE: usize = 6;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Drill {
@@ -60,8 +66,7 @@ pub fn proof_for(tenant: &str) -> Option<Proof> {
 pub async fn run(gate: &Gate, control: bool) -> Result<Drill> {
     static PLAYBOOK: LazyLock<Option<Playbook>> =
         LazyLock::new(|| Playbook::load(&Source::new("drill", include_str!("playbook.yaml"))).ok());
-    static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-    let _turn = ONE_AT_A_TIME.lock().await;
+    take_a_turn().map_err(GateError::from)?;
     let playbook = PLAYBOOK.as_ref().ok_or_else(|| anyhow::anyhow!("the drill's playbook does not load"))?;
     let mut rows = Vec::new();
     for attempt in &attempts::ALL {
@@ -79,6 +84,18 @@ pub async fn run(gate: &Gate, control: bool) -> Result<Drill> {
         });
     }
     Ok(Drill { held: rows.iter().all(|row| row.held), rows })
+}
+
+fn take_a_turn() -> Result<(), Refusal> {
+    static STARTED: parking_lot::Mutex<Vec<Instant>> = parking_lot::Mutex::new(Vec::new());
+    let mut started = STARTED.lock();
+    started.retain(|at| at.elapsed() < Duration::from_secs(60));
+    if started.len() == DRILLS_PER_MINUTE {
+        let message = format!("The drill has run {DRILLS_PER_MINUTE} times in the last minute.");
+        return Err(Refusal::new(RATE_LIMITED, message, "Wait a minute."));
+    }
+    started.push(Instant::now());
+    Ok(())
 }
 
 /// Binds `drill.run`, and the scratch target.
@@ -107,6 +124,11 @@ struct Options {
 async fn post(State(gate): State<Gate>, Caller(actor): Caller, Body(options): Body<Options>) -> ApiResult<Drill> {
     may_read(&actor)?;
     run(&gate, options.control).await.map(Json).map_err(|error| {
+        if let Some(GateError::Refused(refusal)) = error.downcast_ref()
+            && refusal.code == RATE_LIMITED
+        {
+            return refusal.clone().into();
+        }
         tracing::error!("the drill could not be set up: {error:#}");
         let hint = "Whoever runs the gate will find the cause in its log.";
         ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "DRILL_FAILED", "The drill could not be set up.", hint)

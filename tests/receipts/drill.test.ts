@@ -18,3 +18,9 @@ test('every row of the drill turns red when its attempt gets through', async () 
   const rows = JSON.parse(run.stdout).rows.map((row: Json) => `${row.code} ${row.effects}`);
   expect(rows).toEqual(['done 1', 'done 2', 'done 1', 'done 2', 'done 1', 'done 1', 'done 1', 'pending 0', 'pending 0', 'done 1', 'holds 1']);
 });
+
+test('drills run side by side, up to six a minute', async () => {
+  const { operator } = await stockGate();
+  const replies = await Promise.all(Array.from({ length: 7 }, () => operator.send('POST', '/drill', {})));
+  expect(replies.map(({ status, json }) => `${status} ${json.held ?? json.code}`).sort()).toEqual([...Array(6).fill('200 true'), '429 RATE_LIMITED']);
+});

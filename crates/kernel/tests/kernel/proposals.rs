@@ -446,3 +446,9 @@ fn a_proposal_is_dated_by_its_last_change_and_not_by_its_delivery() {
     stage.propose(1);
     assert_eq!(stage.case.proposals[&proposal.id].updated, rejected);
 }
+
+#[test]
+fn a_command_names_the_proposal_that_it_is_about() {
+    let proposal = Stage::new(REFUND).propose(1);
+    assert_eq!([claim(&proposal).proposal(), Command::Tick.proposal()], [Some(&proposal.id), None]);
+}
