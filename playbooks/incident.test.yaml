@@ -4,6 +4,7 @@ replies:
   services.list: { services: [{ name: checkout, owner: payments }], omitted: 0, teams: [payments] }
   services.impact: { blast_radius: [checkout, storefront] }
   health.recovery: &failing { verdict: not_recovered, reason: Still failing., retry_in_seconds: null, checks: [] }
+  memory.address: { id: mem_1 }
   deploys.current: { sha: bad1234, previous: { sha: good567 } }
 
 cases:

@@ -3,7 +3,7 @@ input: { service: checkout, service_version: v2.4.1, symptom: The pool is exhaus
 people: { both: [operator, reviewer] }
 replies:
   mitigations.list: { actions: { recycle: Recycle the connections., restart: Restart the workers. } }
-  mitigations.thresholds: { measurable: true, thresholds: ["latency of checkout: at most 300"], window: 60s }
+  mitigations.thresholds: { id: test_1, measurable: true, thresholds: ["latency of checkout: at most 300"], window: 60s }
   health.recovery: { checks: [{ service: checkout, metric: latency, state: failing, now: 1420.5 }] }
   memory.recall: { cited: [], warnings: [], eligible: [mem_12] }
   mitigations.observe: { state: observed, id: obs_1, verdict: recovered, reason: It held., checks: [] }
@@ -58,7 +58,7 @@ cases:
     steps:
       - *propose
       - *approve
-      - replies: { mitigations.thresholds: { measurable: true, thresholds: ["latency of checkout: at most 9000"], window: 60s } }
+      - replies: { mitigations.thresholds: { id: test_2, measurable: true, thresholds: ["latency of checkout: at most 9000"], window: 60s } }
         call: apply_mitigation
         by: operator
         expect: { status: void, code: TARGET_CHANGED, ran: [] }
@@ -80,7 +80,7 @@ cases:
       - *approve
       - *apply
       - *window
-      - { call: retry_observation, expect: { code: TOOL_NOT_AVAILABLE, phase: unobserved } }
+      - { call: retry_observation, expect: { code: TOOL_NOT_AVAILABLE, phase: observe } }
       - replies: { mitigations.observe: { state: observed, id: obs_1, verdict: not_recovered, reason: Still failing., checks: [] } }
         call: retry_observation
         by: operator

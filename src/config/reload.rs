@@ -35,6 +35,7 @@ fn load(path: &Path, running: &Config) -> (Option<Vec<PathBuf>>, Result<Deployme
         let is_same_place =
             (&file.config.database, &file.config.public_url) == (&running.database, &running.public_url);
         ensure!(is_same_place, "a change of `database` or `public_url` takes a restart");
+        ensure!(file.config.memory.model == running.memory.model, "a change of `memory.model` takes a restart");
         Ok(deployment)
     });
     (Some(playbook_files(&file)), built)

@@ -1,9 +1,11 @@
 //! What a mitigation is chosen from and judged by. The thresholds are written into the proposal, and an observation
 //! gives a verdict only against those same thresholds.
 
-use countersign_kernel::{Object, OperationKind, Period, Request, Time, yaml::Problem};
+use std::collections::BTreeMap;
+
+use countersign_kernel::{Digest, Object, OperationKind, Period, Request, Time, yaml::Problem};
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::own;
@@ -47,29 +49,49 @@ async fn list(call: Call, _: Object) -> Result<Value, GateError> {
     Ok(json!({ "actions": actions.unwrap_or_default() }))
 }
 
-/// What recovery means now: a line for each threshold of the service and its callers, and the window.
-fn test(call: &Call) -> (Vec<String>, Period) {
-    let deployment = call.gate.deployment();
-    let catalogue = Catalogue::of(&deployment.config);
-    let lines = catalogue.with_callers(&[service(call)]).into_iter().flat_map(|service| {
-        let metrics = catalogue.metrics(service).into_iter();
-        metrics.filter_map(move |(name, metric)| Some(format!("{name} of {service}: {}", metric.threshold()?)))
-    });
-    (lines.collect(), catalogue.window(service(call)))
+/// What recovery means for the case's service, as the configuration now stands.
+#[derive(Serialize)]
+struct Test {
+    /// Stands for the thresholds, the queries behind them and the window.
+    id: String,
+    /// A line for each threshold of the service and its callers.
+    thresholds: Vec<String>,
+    /// In whole seconds, as rules write a duration.
+    window: String,
+    measurable: bool,
+}
+
+impl Test {
+    fn of(call: &Call) -> Self {
+        let (deployment, own) = (call.gate.deployment(), service(call));
+        let catalogue = Catalogue::of(&deployment.config);
+        let each = catalogue.with_callers(&[own]).into_iter().flat_map(|service| {
+            let metrics = catalogue.metrics(service).into_iter();
+            metrics.filter_map(move |(name, metric)| {
+                Some((format!("{name} of {service}: {}", metric.threshold()?), metric.query))
+            })
+        });
+        let (queries, window) = (BTreeMap::from_iter(each), format!("{}s", catalogue.window(own).millis() / 1000));
+        let has_threshold = catalogue.metrics(own).values().any(|metric| metric.has_threshold());
+        Self {
+            id: Digest::of("countersign/recovery-test/1", &[&json!(queries).to_string(), &window]).short("test"),
+            thresholds: queries.into_keys().collect(),
+            window,
+            measurable: has_threshold && deployment.operations.is_bound(RANGE),
+        }
+    }
 }
 
 async fn thresholds(call: Call, _: Object) -> Result<Value, GateError> {
-    let ((thresholds, window), deployment) = (test(&call), call.gate.deployment());
-    let own = Catalogue::of(&deployment.config).metrics(service(&call));
-    let measurable = deployment.operations.is_bound(RANGE) && own.values().any(|metric| metric.has_threshold());
-    Ok(json!({ "thresholds": thresholds, "window": format!("{}s", window.millis() / 1000), "measurable": measurable }))
+    Ok(json!(Test::of(&call)))
 }
 
 #[derive(Deserialize)]
 struct Fixed {
     /// The tools whose runs the window must follow.
     after: Vec<String>,
-    thresholds: Vec<String>,
+    /// The id of the [`Test`] that was approved.
+    test: String,
     window: Period,
     /// A threshold was broken just before the action.
     was_failing: bool,
@@ -89,11 +111,11 @@ struct Recovery {
 async fn observe(call: Call) -> Result<Value, String> {
     let fixed = Fixed::deserialize(&call.request.args).map_err(|error| error.to_string())?;
     let none = |state: &str, reason: &str| Ok(json!({ "state": state, "reason": reason }));
-    let (thresholds, window) = test(&call);
-    let same =
-        thresholds.len() == fixed.thresholds.len() && thresholds.iter().all(|line| fixed.thresholds.contains(line));
-    if !same || window.millis() / 1000 != fixed.window.millis() / 1000 {
-        return none("unavailable", "The thresholds are no longer those that were approved. Restore them, then retry.");
+    if Test::of(&call).id != fixed.test {
+        return none(
+            "unavailable",
+            "The thresholds or their queries are no longer those that were approved. Restore them, then retry.",
+        );
     }
     let args = json!({ "after": fixed.after });
     let request = Request { operation: "health.recovery".to_owned(), args, ..call.request.clone() };
@@ -101,7 +123,7 @@ async fn observe(call: Call) -> Result<Value, String> {
     let Ok(Recovery { verdict, reason, retry_in_seconds, checks }) = Recovery::deserialize(&outcome.result) else {
         return none("unavailable", outcome.error.as_deref().unwrap_or("`health.recovery` gave no verdict."));
     };
-    let is_patient = clock::now().0 < fixed.waiting_since.0 + WINDOWS_OF_PATIENCE * window.millis();
+    let is_patient = clock::now().0 < fixed.waiting_since.0 + WINDOWS_OF_PATIENCE * fixed.window.millis();
     let (verdict, reason) = match (verdict.as_str(), retry_in_seconds) {
         ("recovered", _) if !fixed.was_failing => (
             "inconclusive",

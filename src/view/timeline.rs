@@ -1,6 +1,8 @@
 //! A record told as one line of a timeline, which opens to its input and output.
 
-use countersign_kernel::{Actor, ActorKind, Case, Command, Event, Outcome, OutcomeStatus, Proof, ProposalId, Time};
+use countersign_kernel::{
+    Actor, ActorKind, Case, Command, Event, OperationKind, Outcome, OutcomeStatus, Proof, ProposalId, Time,
+};
 use countersign_receipt::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -57,8 +59,10 @@ impl Entry {
                 entry.note_what_was_refused(case, &cause.command);
             }
             let tool = entry.tool.as_ref().and_then(|name| playbook.tools.get(name));
+            let step = tool.and_then(|tool| tool.effect.as_ref());
+            let is_own = |name| case.bindings.get(name).is_some_and(|bound| bound.kind == OperationKind::Own);
             entry.effect =
-                matches!(body.event, Event::Claimed { .. }) && tool.is_some_and(|tool| tool.effect.is_some());
+                matches!(body.event, Event::Claimed { .. }) && step.is_some_and(|step| !is_own(&step.operation));
             entry.summary = entry.tell(body.event);
         }
         Ok(entry)

@@ -12,9 +12,9 @@ test('a model from the hub, or from a folder, finds incidents that are told in o
   await rememberAll(certified);
   await loaded();
   // The first memory is the last to be embedded, and shares no word with this.
-  const question = 'Every Postgres slot is taken, so new queries queue';
-  const pool = async () => (await ask(agent, question)).candidates.find((memory: { action: string }) => memory.action === 'pool');
-  const before = await until('every memory to be embedded', pool, 300_000);
+  const question = 'The SSL cert is no longer valid';
+  const first = async () => (await ask(agent, question)).candidates.find((memory: { action: string }) => memory.action === 'certificate');
+  const before = await until('every memory to be embedded', first, 300_000);
   const { close, reworded, unrelated } = await score(agent);
   expect(close.right).toBe(30);
   expect(reworded.right).toBeGreaterThanOrEqual(10);
@@ -24,7 +24,7 @@ test('a model from the hub, or from a folder, finds incidents that are told in o
   site.configure({ memory: { model: `./data/models/${MODEL}` } });
   await gate.start();
   await loaded();
-  expect(await until('every memory to be embedded again', pool, 300_000)).toEqual(before);
+  expect(await until('every memory to be embedded again', first, 300_000)).toEqual(before);
 });
 
 test('a model that cannot be had leaves recall lexical, and the log says why', async () => {

@@ -46,6 +46,7 @@ export async function memoryGate({ prometheus = '', config = {}, env = {} } = {}
   const inspect = async (id: string) => (await agent.call(id, 'inspect_incident')).result;
   const propose = (id: string, action = 'recycle', cites: string[] = []) => agent.call(id, 'propose_mitigation', { action, rationale: 'It fits.', cites });
   const reaches = (id: string, phase: string) => until(`the phase ${phase}`, async () => (await operator.get(`/cases/${id}`)).phase === phase, 60_000);
+  const stalls = (id: string) => until('the gate to give up', async () => (await operator.tools(id)).includes('retry_observation'), 60_000);
   const review = async (memory: string, args: object, by = reviewer) => by.call((await by.post(`/memories/${memory}/case`)).case, 'review_memory', args);
 
   async function apply(id: string, proposal: Json, approver: Client = operator, applier: Client = approver) {
@@ -72,5 +73,5 @@ export async function memoryGate({ prometheus = '', config = {}, env = {} } = {}
     return text;
   }
 
-  return { site, gate, world, mock, operator, agent, reviewer, person, open, inspect, propose, apply, assess, reaches, review, certified, verifiedReceipt };
+  return { site, gate, world, mock, operator, agent, reviewer, person, open, inspect, propose, apply, assess, stalls, review, certified, verifiedReceipt };
 }

@@ -7,7 +7,7 @@ test('with no observation there is no verdict and no memory, and a certified fai
   const id = await stage.open();
   await stage.apply(id, (await stage.propose(id, 'restart')).proposal);
   world.down = true;
-  await stage.reaches(id, 'unobserved');
+  await stage.stalls(id);
   expect(await inspect(id)).toMatchObject({ authority: 'operator', verdict: null, observation: null, unobserved_because: expect.stringContaining('could not be read') });
   expect([await agent.tools(id), (await operator.get('/memories')).total]).toEqual([['inspect_incident', 'get_proposal'], 0]);
 
@@ -30,9 +30,9 @@ test('thresholds that are loosened after the action give no verdict', async () =
   stage.site.configure(mitigationConfig(stage.mock.url, 5000));
   stage.world.down = false;
   await stage.gate.start();
-  await stage.reaches(id, 'unobserved');
+  await stage.stalls(id);
   await stage.operator.call(id, 'retry_observation');
-  await stage.reaches(id, 'unobserved');
+  await stage.stalls(id);
   expect((await stage.inspect(id)).unobserved_because).toContain('no longer those that were approved');
 });
 

@@ -8,12 +8,17 @@ import { label, Text } from '../ui/Text'
 import { Value } from '../ui/Value'
 import { VerdictBadge, type MemoryDetail } from './labels'
 
+function tell({ metric, service, now, healthy, state }: Record<string, unknown>): string {
+  return `${metric} of ${service} is ${now ?? 'not known'}: ${state}, where healthy is ${healthy}`
+}
+
 export function Evidence({ memory }: { memory: MemoryDetail }): JSX.Element {
   const { observation, assessment, postmortem, ...rest } = isObject(memory.evidence) ? memory.evidence : {}
   const measured = isObject(observation) ? observation : {}
   const opinion = isObject(assessment) ? assessment : undefined
   const isTold = (value: unknown): boolean => value != null && !(Array.isArray(value) && value.length === 0)
-  const facts = Object.fromEntries(Object.entries({ ...rest, after: measured.checks }).filter(([, value]) => isTold(value)))
+  const after = Array.isArray(measured.checks) ? measured.checks.filter(isObject).map(tell) : undefined
+  const facts = Object.fromEntries(Object.entries({ ...rest, after }).filter(([, value]) => isTold(value)))
   return (
     <>
       <div class="row">

@@ -4,7 +4,7 @@ import type { JSX } from 'preact'
 import { isObject } from '../api/json'
 import { useLive } from '../api/live'
 import { me } from '../api/session'
-import type { ActorKind, CaseDetail } from '../api/types'
+import type { ActorKind, CaseDetail, Surface } from '../api/types'
 import { Button } from '../ui/Button'
 import { Icon } from '../ui/Icon'
 import { Panel } from '../ui/Panel'
@@ -32,8 +32,10 @@ function inputOf({ input }: CaseDetail, name: string): string {
 }
 
 export function Authority({ detail }: { detail: CaseDetail }): JSX.Element | null {
+  const surface = useLive<Surface>(`/cases/${detail.id}/tools`, { case: detail.id }).data
   const staged = detail.proposals.find((card) => card.seats.length > 0 && card.status in TURNS)
-  const turn = TURNS[staged?.status ?? detail.phase]
+  const isStalled = detail.phase === 'observe' && surface?.tools.some(({ name }) => name === 'retry_observation')
+  const turn = TURNS[staged?.status ?? (isStalled ? 'unobserved' : detail.phase)]
   if (!turn) return null
   return (
     <Panel title="Whose turn it is">

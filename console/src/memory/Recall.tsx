@@ -29,7 +29,7 @@ export function Recall({ question }: { question: Question }): JSX.Element {
     <Loaded live={live}>
       {({ similarity_only, recommended, abstained, warnings, candidates, hybrid }) => (
         <>
-          <div class="picks">
+          <div class="recalled">
             <Pick title="Similarity alone would pick" memory={similarity_only} none="No memory of this service is at all like this." />
             <Pick title="Governed recall picks" memory={recommended} none={`It abstains. ${abstained ? ABSTENTIONS[abstained] : ''}`} />
           </div>
@@ -47,7 +47,7 @@ export function Recall({ question }: { question: Question }): JSX.Element {
 
 function Pick({ title, memory, none }: { title: string; memory: Judged | null | undefined; none: string }): JSX.Element {
   return (
-    <section class="pick" aria-label={title} data-tone={memory ? (memory.eligible ? 'good' : 'bad') : undefined}>
+    <section aria-label={title} data-tone={memory ? (memory.eligible ? 'good' : 'bad') : undefined}>
       <h3>{title}</h3>
       {memory ? (
         <>

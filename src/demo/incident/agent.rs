@@ -30,6 +30,7 @@ struct Remedy {
 pub fn latency() -> Story {
     Story {
         reads: vec![
+            ("recall_memory", json!({ "symptom": "Slow and failing checkouts" })),
             ("query_metrics", json!({ "service": "checkout-api", "metric": "p99_latency_ms" })),
             ("get_service_topology", json!({})),
             ("query_metrics", json!({ "service": "catalog-db", "metric": "db_pool_saturation" })),
