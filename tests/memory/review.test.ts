@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { type Client, type Json, Site, until } from '../harness';
+import { enrol } from '../people/authenticator';
 import { CERTIFY, REVOKE, SYMPTOM, memoryGate, postmortem } from './stage';
 
 const recall = (client: Client, version = 'v2.4.1') => client.get(`/recall?${new URLSearchParams({ service: 'checkout', version, symptom: SYMPTOM })}`);
@@ -23,10 +24,12 @@ test('an imported postmortem is pending, and neither its importer nor an agent c
 });
 
 test('certifying needs the configured proof, and reducing trust does not', async () => {
-  const { operator, review } = await memoryGate({ config: { proof: 'passkey' } });
+  const { gate, operator, reviewer, review } = await memoryGate({ config: { proof: 'passkey' } });
   const { id } = await operator.post('/memories', { markdown: postmortem() });
   expect((await review(id, CERTIFY)).code).toBe('PROOF_REQUIRED');
   expect((await review(id, { decision: 'quarantine', reason: 'NEEDS_INVESTIGATION' })).status).toBe('done');
+  const [{ key }, { review_case }] = [await enrol(gate, 'rita'), await reviewer.get(`/memories/${id}`)];
+  expect((await key.must(reviewer, `/cases/${review_case}/tools/review_memory`, CERTIFY)).result.state).toBe('active');
 });
 
 test('each refused review says what would pass, and changes nothing', async () => {
