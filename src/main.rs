@@ -18,6 +18,7 @@ mod notify;
 mod operations;
 mod random;
 mod receipts;
+mod rescue;
 mod sources;
 mod store;
 mod view;

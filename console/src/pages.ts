@@ -12,6 +12,7 @@ import { MemoryPage } from './memory/MemoryPage'
 import { ReviewPage } from './memory/ReviewPage'
 import { EnrolPage } from './people/EnrolPage'
 import { PeoplePage } from './people/PeoplePage'
+import { SessionsPage } from './rescue/SessionsPage'
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -32,6 +33,7 @@ export interface Route {
 export const pages: Route[] = [
   { path: '/', View: InboxPage, nav: 'Inbox' },
   { path: '/servers', View: ServersPage, nav: 'Servers' },
+  { path: '/sessions', View: SessionsPage, nav: 'Sessions' },
   { path: '/notifications', View: NotificationsPage, nav: 'Notifications' },
   { path: '/cases/:id', View: CasePage },
   { path: '/cases/:id/receipt', View: ReceiptPage },

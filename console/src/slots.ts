@@ -15,6 +15,7 @@ import { ReviewQueue } from './memory/MemoryList'
 import { Exceptions } from './people/Exceptions'
 import { FreezeBanner, FreezeButton } from './people/Freeze'
 import { PasskeySignIn, ProofBadge, ProofBanner } from './people/Proof'
+import { Rescue } from './rescue/Rescue'
 
 /** At the right of the header, on standalone pages too. */
 export const headerSlots: ComponentType[] = [
@@ -66,4 +67,5 @@ export const caseSlots: CaseSlot[] = [
   { playbook: 'mitigation', place: 'side', View: Authority },
   { place: 'main', View: MemoryOfCase },
   { playbook: 'mitigation', place: 'main', View: RecallForCase },
+  { playbook: 'rescue', place: 'main', View: Rescue },
 ]

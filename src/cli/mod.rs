@@ -2,9 +2,11 @@
 
 mod backup;
 mod check;
+mod connect;
 mod demo;
 mod drill;
 mod freeze;
+mod hook;
 mod init;
 mod logs;
 mod mcp;
@@ -13,6 +15,7 @@ mod people;
 mod proposals;
 mod receipts;
 mod remote;
+mod resume;
 mod schema;
 mod serve;
 mod site;
@@ -72,6 +75,16 @@ enum Command {
     /// Import postmortems, and search what is remembered
     #[command(subcommand)]
     Memory(memory::Memory),
+    /// Add the gate's hooks, status line and MCP entry to a coding client
+    Connect(connect::Connect),
+    /// Take the gate out of a coding client's settings again
+    Disconnect(connect::Connect),
+    /// Report a coding client's hook input to the gate. Prints nothing and always succeeds
+    Hook(hook::Hook),
+    /// Report a coding client's context size and plan headroom, and print its status line
+    Statusline(hook::StatusLine),
+    /// Collect an executed handoff, once, and continue its coding session in this terminal
+    Resume(resume::Resume),
     /// Print the public key that receipts are signed with
     Key(receipts::Key),
     /// Check a receipt, offline
@@ -113,6 +126,11 @@ async fn run(command: Command) -> Result<()> {
         Command::Freeze(freeze) => freeze.run().await,
         Command::Thaw(thaw) => thaw.run().await,
         Command::Memory(memory) => memory.run().await,
+        Command::Connect(client) => client.connect().await,
+        Command::Disconnect(client) => client.disconnect(),
+        Command::Hook(hook) => hook.run().await,
+        Command::Statusline(line) => line.run().await,
+        Command::Resume(resume) => resume.run().await,
         Command::Key(key) => key.run(),
         Command::Verify(verify) => verify.run(),
         Command::Receipt(receipt) => receipt.run().await,

@@ -45,6 +45,8 @@ impl Serve {
         let server = Server::start(&file, deployment, self.site.data()?, &self.listen).await?;
         let gate = &server.gate;
         crate::config::reload::watch(gate.clone(), &file).await;
+        tokio::spawn(crate::rescue::airlock::watch(gate.clone()));
+        tokio::spawn(crate::rescue::track::sweep(gate.clone()));
         println!("Countersign is serving at {}", gate.url);
         for name in file.config.servers.keys() {
             println!("It guards `{name}` at {}/mcp/servers/{name}", gate.url);

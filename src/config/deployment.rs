@@ -19,6 +19,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("incident", include_str!("../../playbooks/incident.yaml")),
     ("release-policy", include_str!("../../playbooks/release-policy.yaml")),
     ("mitigation", include_str!("../../playbooks/mitigation.yaml")),
+    ("rescue", include_str!("../../playbooks/rescue.yaml")),
 ];
 /// MCP clients give up after 60 s.
 const DEFAULT_WAIT: Period = Period::seconds(50);
@@ -49,6 +50,7 @@ impl Deployment {
         problems.extend(crate::health::Catalogue::of(&config).check());
         problems.extend(crate::sources::bind(&config, &mut operations));
         let servers = crate::guard::configure(file, &mut operations, &mut problems);
+        problems.extend(crate::rescue::bind(&mut operations, &config.rescue));
         problems.extend(operations.configure(file));
         crate::health::bind(&mut operations);
         problems.extend(crate::memory::bind(file, &mut operations));

@@ -43,6 +43,8 @@ pub struct Config {
     pub notify: IndexMap<String, crate::notify::ChannelConfig>,
     /// Built-in names or files. The default is every built-in playbook.
     pub playbooks: Option<Vec<String>>,
+    /// Where stuck coding sessions can continue, and how they are found and relaunched.
+    pub rescue: crate::rescue::RescueConfig,
     /// Named reads and writes on real systems.
     pub operations: IndexMap<String, OperationConfig>,
     /// MCP servers to guard, each served at `/mcp/servers/NAME`.

@@ -4,6 +4,7 @@ mod incident;
 mod passkeys;
 mod recall;
 mod release_policy;
+mod rescue;
 mod routes;
 mod script;
 
@@ -59,6 +60,7 @@ pub fn simulators(data: &DataFolder) -> Vec<Arc<dyn Simulator>> {
         Arc::new(incident::Incidents::default()),
         Arc::new(recall::Checkout::default()),
         release_policy::ReleasePolicy::new(data),
+        Arc::new(rescue::Sessions),
     ]
 }
 

@@ -12,6 +12,7 @@ const FORMATS: &[&[&str]] = &[&[
     include_str!("schema/retries.sql"),
     include_str!("schema/servers.sql"),
     include_str!("schema/oidc.sql"),
+    include_str!("schema/sessions.sql"),
 ]];
 
 pub(super) async fn run(pool: &AnyPool, is_postgres: bool) -> Result<()> {

@@ -29,6 +29,7 @@ pub fn routes() -> Routes {
     crate::guard::routes::add_to(&mut routes);
     people::add_to(&mut routes);
     sign_in::add_to(&mut routes);
+    crate::rescue::api::add_to(&mut routes);
     crate::demo::add_to(&mut routes);
     routes
 }

@@ -1,0 +1,330 @@
+//! What any agent may say about its session: the body of `POST /ingest/session`. Unknown fields and kinds are
+//! accepted, since clients add them, and every text is cut to a fixed length.
+
+use countersign_kernel::{Time, json::cut};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    events::Provenance,
+    routes::{self, Route},
+    session::{Client, Cooldown, Headroom, MAX_TEXT, OVERFLOW, RATE_LIMIT, Scope, Session, is_name},
+};
+
+const MAX_PATH: usize = 4096;
+
+/// Has `state`, `event` or both.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Report {
+    /// `claude-code` or `codex`. Anything else is a generic agent.
+    pub source: Option<String>,
+    pub state: Option<State>,
+    pub event: Option<Happening>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct State {
+    /// The default is the reporter's latest session.
+    pub session_id: Option<String>,
+    pub cwd: Option<String>,
+    pub task: Option<String>,
+    pub model: Option<Model>,
+    pub provider: Option<String>,
+    /// Every model that the session can use.
+    pub models: Option<Vec<String>>,
+    /// The same, with what is known of each.
+    pub routes: Option<Vec<Route>>,
+    pub context_tokens: Option<u64>,
+    pub context_window: Option<u64>,
+    pub headroom: Vec<ReportedHeadroom>,
+    pub clear_cooldowns: bool,
+    /// The Airlock router that it runs behind. The gate only compares this with those that it watches.
+    pub router_url: Option<String>,
+    /// The session whose handoff started this one.
+    pub continues: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Happening {
+    pub kind: Option<String>,
+    pub hook_event_name: Option<String>,
+    pub timestamp: Option<Value>,
+    pub summary: Option<String>,
+    pub session_id: Option<String>,
+    pub cwd: Option<String>,
+    pub model: Option<Model>,
+    pub tool_name: Option<String>,
+    pub reason: Option<String>,
+    pub detail: Option<String>,
+    /// A failure's cause, such as `rate_limit` or `context_overflow`.
+    pub failure: Option<String>,
+    pub matcher: Option<String>,
+    pub error_type: Option<String>,
+    pub error: Option<Value>,
+    /// What a limit covers: `provider`, `model`, or a word in the ids of a family of models.
+    pub scope: Option<String>,
+    pub resets_at: Option<Moment>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`model` must be an id, or an object with `id`")]
+pub enum Model {
+    Id(String),
+    Described { id: String },
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a time must be RFC 3339 text with its offset, or Unix seconds")]
+pub enum Moment {
+    Written(Time),
+    UnixSeconds(u32),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ReportedHeadroom {
+    /// The default is the session's.
+    pub provider: Option<String>,
+    pub window: String,
+    pub used_percent: f64,
+    pub resets_at: Option<Moment>,
+}
+
+impl Model {
+    fn id(&self) -> &str {
+        let (Self::Id(id) | Self::Described { id }) = self;
+        id
+    }
+}
+
+impl From<Moment> for Time {
+    fn from(moment: Moment) -> Self {
+        match moment {
+            Moment::Written(time) => time,
+            Moment::UnixSeconds(seconds) => Self(i64::from(seconds) * 1000),
+        }
+    }
+}
+
+fn short(text: &str) -> String {
+    cut(text, MAX_TEXT)
+}
+
+impl Report {
+    pub fn session_id(&self) -> Option<&str> {
+        let of_state = self.state.as_ref().and_then(|state| state.session_id.as_deref());
+        of_state.or(self.event.as_ref().and_then(|event| event.session_id.as_deref()))
+    }
+
+    pub fn client(&self) -> Client {
+        match self.source.as_deref() {
+            Some("claude-code") => Client::ClaudeCode,
+            Some("codex") => Client::Codex,
+            _ => Client::Generic,
+        }
+    }
+
+    pub fn cwd(&self) -> Option<&str> {
+        let of_state = self.state.as_ref().and_then(|state| state.cwd.as_deref());
+        of_state.or(self.event.as_ref().and_then(|event| event.cwd.as_deref()))
+    }
+
+    fn model(&self) -> Option<&str> {
+        let of_event = self.event.as_ref().and_then(|event| event.model.as_ref());
+        of_event.or(self.state.as_ref().and_then(|state| state.model.as_ref())).map(Model::id)
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        if self.state.is_none() && self.event.is_none() {
+            return Err("it needs `state`, `event` or both".to_owned());
+        }
+        if self.event.as_ref().is_some_and(|event| event.kind().is_empty()) {
+            return Err("`event` needs `kind`".to_owned());
+        }
+        if self.cwd().is_some_and(|cwd| cwd.len() > MAX_PATH || cwd.contains(char::is_control)) {
+            return Err(format!("`cwd` must have at most {MAX_PATH} bytes and no control character"));
+        }
+        let names = [("session_id", self.session_id()), ("model", self.model())];
+        names.iter().find(|(_, name)| !name.is_none_or(is_name)).map_or(Ok(()), |(key, _)| {
+            Err(format!("`{key}` must have 1 to {MAX_TEXT} characters, no control character and no `-` first"))
+        })
+    }
+
+    pub fn apply(&self, session: &mut Session, source: Provenance, now: Time) {
+        if session.workdir.is_none() {
+            session.workdir = self.cwd().map(str::to_owned);
+        }
+        let is_routed = session.router.is_some();
+        if is_routed {
+            session.conversation = self.session_id().map(str::to_owned).or(session.conversation.take());
+        }
+        let state = self.state.clone().unwrap_or_default();
+        state.list_routes(session);
+        // A router knows better than the client behind it which model answers. And the model in an event may be
+        // that of a side request, unless the event is one that sets it.
+        let sets_model = self.event.as_ref().is_some_and(Happening::sets_model) || session.model.is_none();
+        let model = if sets_model { self.model() } else { state.model.as_ref().map(Model::id) };
+        if let Some(model) = model.filter(|model| !is_routed && is_name(model)) {
+            session.set_model(model);
+        }
+        state.apply(session, now);
+        if let Some(event) = &self.event {
+            event.apply(session, source, model.is_some(), now);
+        }
+    }
+}
+
+impl State {
+    fn list_routes(&self, session: &mut Session) {
+        if session.router.is_some() || (self.models.is_none() && self.routes.is_none()) {
+            return;
+        }
+        (session.routes, session.routes_are_complete) = (Vec::new(), true);
+        let named = self.models.iter().flatten().map(|id| Route { id: id.clone(), ..Route::default() });
+        for route in named.chain(self.routes.iter().flatten().cloned()) {
+            let [provider, label, tier] =
+                [&route.provider, &route.label, &route.tier].map(|text| text.as_deref().map(short));
+            session.learn(Route { provider, label, tier, ..route });
+        }
+    }
+
+    fn apply(&self, session: &mut Session, now: Time) {
+        session.workdir = self.cwd.clone().or(session.workdir.take());
+        session.task = self.task.as_deref().map(short).or(session.task.take());
+        session.context_tokens = self.context_tokens.or(session.context_tokens);
+        if session.router.is_none() {
+            session.provider = self.provider.as_deref().map(short).or(session.provider.take());
+            session.context_window = self.context_window.or(session.context_window);
+        }
+        for reported in &self.headroom {
+            // A client behind a router still reports the plan of its own maker.
+            let provider = reported.provider.as_deref().map(short).or(session.provider.clone());
+            let (window, resets_at) = (short(&reported.window), reported.resets_at.map(Time::from));
+            session.measure(Headroom { provider, window, used_percent: reported.used_percent.max(0.0), resets_at });
+        }
+        if self.clear_cooldowns {
+            session.cooldowns.retain(|cooldown| cooldown.listed);
+            session.headroom.retain(|headroom| headroom.used_percent < 100.0);
+            if session.block.is_some() {
+                session.move_on(false, now);
+            }
+        }
+    }
+}
+
+impl Happening {
+    fn kind(&self) -> &str {
+        self.kind.as_deref().or(self.hook_event_name.as_deref()).unwrap_or_default()
+    }
+
+    fn sets_model(&self) -> bool {
+        matches!(self.kind(), "SessionStart" | "session_started" | "PostModelSwitch" | "model_switched")
+    }
+
+    fn cause(&self) -> &str {
+        let error = self.error.as_ref().and_then(|error| error.as_str().or_else(|| error.get("type")?.as_str()));
+        [&self.failure, &self.matcher, &self.error_type]
+            .into_iter()
+            .find_map(Option::as_deref)
+            .or(error)
+            .unwrap_or("unknown")
+    }
+
+    fn summary(&self) -> String {
+        let told = match self.kind() {
+            "SessionStart" | "session_started" => "The session started".to_owned(),
+            "SessionEnd" | "session_ended" => "The session ended".to_owned(),
+            "UserPromptSubmit" | "turn_started" => "A turn began".to_owned(),
+            "Stop" | "turn_completed" => "A turn finished".to_owned(),
+            "PostToolUse" | "tool_used" => "A tool ran".to_owned(),
+            "PermissionRequest" | "waiting" => "The session is waiting for a person".to_owned(),
+            "PostCompact" => "The conversation was compacted".to_owned(),
+            "PostModelSwitch" | "model_switched" => "The model changed".to_owned(),
+            "StopFailure" | "failure" => format!("The turn failed on {}", short(self.cause())),
+            kind => short(kind),
+        };
+        let texts = [&self.tool_name, &self.reason, &self.detail].into_iter().filter_map(Option::as_deref);
+        let details: Vec<String> = texts.chain(self.model.as_ref().map(Model::id)).map(short).collect();
+        let told = if details.is_empty() { format!("{told}.") } else { format!("{told}: {}.", details.join(", ")) };
+        self.summary.as_deref().map_or(told, short)
+    }
+
+    fn apply(&self, session: &mut Session, source: Provenance, names_model: bool, now: Time) {
+        let at = self.timestamp.as_ref().and_then(|time| Moment::deserialize(time).ok()).map_or(now, Time::from);
+        session.tell(at, source, self.kind(), &self.summary());
+        match (self.kind(), self.reason.as_deref()) {
+            ("SessionStart", Some("compact")) | ("PostCompact", _) => {
+                session.context_tokens = None;
+                if session.blocked_reason() == Some(OVERFLOW) {
+                    session.move_on(false, at);
+                }
+            }
+            ("SessionStart" | "session_started", _) => {
+                // A restart lifts no limit. It only gives reason to doubt those whose end was a guess.
+                session.cooldowns.retain(|cooldown| cooldown.listed || !cooldown.assumed);
+                let is_wait = session.handoff.as_ref().is_some_and(|handoff| handoff.target == routes::WAIT);
+                session.move_on(is_wait || !names_model, at);
+                session.working = false;
+            }
+            ("PostModelSwitch" | "model_switched", _) if !routes::is_limited(session, now) => {
+                session.move_on(false, at)
+            }
+            ("UserPromptSubmit" | "turn_started", _) | ("Notification", Some("quota_auto_resume_fired")) => {
+                session.move_on(false, at);
+                session.working = true;
+            }
+            (
+                kind @ ("PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "tool_used" | "Stop" | "turn_completed"),
+                _,
+            ) => {
+                session.make_progress(at);
+                session.working = !matches!(kind, "Stop" | "turn_completed");
+            }
+            ("PermissionRequest" | "Interrupt" | "waiting", _)
+            | (
+                "Notification",
+                Some("permission_prompt" | "idle_prompt" | "elicitation_dialog" | "agent_needs_input"),
+            ) => {
+                session.working = false;
+            }
+            ("SessionEnd" | "session_ended", _) if session.router.is_none() => {
+                (session.ended, session.working) = (true, false);
+            }
+            ("StopFailure" | "failure", _) => self.fail(session, at, now),
+            _ => {}
+        }
+    }
+
+    fn fail(&self, session: &mut Session, at: Time, now: Time) {
+        (session.ended, session.working) = (false, false);
+        let (cause, provider) = (self.cause(), session.provider.clone());
+        let model = self.model.as_ref().map(Model::id).or(session.model.as_deref()).unwrap_or_default();
+        let scope = match (cause, self.scope.as_deref()) {
+            (OVERFLOW, _) => return session.stop_on(OVERFLOW, at),
+            (RATE_LIMIT, None | Some("provider")) if session.active_route().metered != Some(true) => {
+                Scope::Plan(provider)
+            }
+            (RATE_LIMIT, None | Some("provider"))
+            | ("billing_error" | "account_on_hold" | "authentication_failed" | "oauth_org_not_allowed", _) => {
+                Scope::Provider(provider)
+            }
+            (RATE_LIMIT, Some(word)) if word != "model" => Scope::Family(short(word).to_lowercase()),
+            (RATE_LIMIT | "overloaded" | "server_error" | "model_not_found" | "max_output_tokens", _) => {
+                Scope::Model(model.to_owned())
+            }
+            _ => return,
+        };
+        if let Scope::Family(word) = &scope
+            && session.model.is_none()
+            && is_name(word)
+        {
+            // The limit's name is all that is known of the model.
+            session.set_model(word);
+        }
+        session.cool(Cooldown::new(scope, self.resets_at.map(Time::from), now), now);
+        session.stop_on(cause, at);
+    }
+}
