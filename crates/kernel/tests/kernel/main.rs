@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod diagnostics;
+mod fuzz;
 mod limits;
 mod model;
 mod properties;
