@@ -10,16 +10,13 @@ use tokio::time::Instant;
 use super::{Gate, GateError, Submission, cases::Folded, submit::Submitted};
 use crate::metrics::METRICS;
 
-/// Past this many waiting calls, a call answers `pending` at once. Its proposal is made all the same.
-const MAX_WAITING: i64 = 20_000;
-
 struct Waiting {
     is_one_too_many: bool,
 }
 
 impl Waiting {
-    fn begin() -> Self {
-        Self { is_one_too_many: METRICS.waiting_calls.inc() >= MAX_WAITING }
+    fn begin(limit: u32) -> Self {
+        Self { is_one_too_many: METRICS.waiting_calls.inc() >= limit.into() }
     }
 }
 
@@ -81,7 +78,7 @@ impl Gate {
         tool: &str,
         wait: Duration,
     ) -> Result<Answered, GateError> {
-        let seat = Waiting::begin();
+        let seat = Waiting::begin(self.deployment().config.limits.waiting_calls.unwrap_or(20_000));
         let (mut watch, until) =
             (self.watch(case), Instant::now() + if seat.is_one_too_many { Duration::ZERO } else { wait });
         let mut case = case.clone();

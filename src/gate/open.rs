@@ -32,12 +32,8 @@ impl Gate {
         Ok(id)
     }
 
-    /// The open case for an outside thing that `key` names, such as an alert group, if there is one.
-    pub async fn find(&self, tenant: &str, playbook: &str, key: &str) -> Result<Option<CaseId>, GateError> {
-        Ok(self.latest(tenant, playbook, key).await?.and_then(|(id, _, is_open)| is_open.then_some(id)))
-    }
-
-    /// The newest case for `key`, with its generation and whether it is still open.
+    /// The newest case for an outside thing that `key` names, such as an alert group: its id, its generation and
+    /// whether it is still open.
     pub async fn latest(
         &self,
         tenant: &str,
@@ -47,7 +43,7 @@ impl Gate {
         Ok(self.store.latest(&series(tenant, playbook, key)).await?)
     }
 
-    /// As [`Gate::find`], opening a case where there is none or the last is closed.
+    /// The open case for `key`. One is opened where there is none or the last is closed.
     pub async fn find_or_open(
         &self,
         actor: &Actor,

@@ -25,6 +25,9 @@ pub struct Limits {
     pub calls_per_minute: Option<NonZeroU32>,
     /// Sign-in requests for each network address, and passkey challenges for each person. The default is 120.
     pub sign_ins_per_minute: Option<NonZeroU32>,
+    /// Calls that wait at once, on each replica. A further one makes its proposal and answers `pending` at once. The
+    /// default is 20,000.
+    pub waiting_calls: Option<u32>,
 }
 
 /// For each caller, the time at which their allowance will be whole again.

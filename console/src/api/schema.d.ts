@@ -2892,6 +2892,257 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/ingest/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Report on a coding session */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        /**
+                         * @description `claude-code` or `codex`. Anything else is a generic agent.
+                         * @default null
+                         */
+                        source?: string | null;
+                        state?: {
+                            /**
+                             * @description The default is the reporter's latest session.
+                             * @default null
+                             */
+                            session_id?: string | null;
+                            /** @default null */
+                            cwd?: string | null;
+                            /** @default null */
+                            task?: string | null;
+                            model?: (string | {
+                                id: string;
+                            }) | null;
+                            /** @default null */
+                            provider?: string | null;
+                            /**
+                             * @description Every model that the session can use.
+                             * @default null
+                             */
+                            models?: string[] | null;
+                            /**
+                             * @description The same, with what is known of each.
+                             * @default null
+                             */
+                            routes?: {
+                                id: string;
+                                provider?: string | null;
+                                label?: string | null;
+                                tier?: string | null;
+                                /** Format: uint64 */
+                                context_window?: number | null;
+                                metered?: boolean | null;
+                            }[] | null;
+                            /**
+                             * Format: uint64
+                             * @default null
+                             */
+                            context_tokens?: number | null;
+                            /**
+                             * Format: uint64
+                             * @default null
+                             */
+                            context_window?: number | null;
+                            headroom?: {
+                                /** @description The default is the session's. */
+                                provider?: string | null;
+                                window: string;
+                                /** Format: double */
+                                used_percent: number;
+                                resets_at?: (string | number) | null;
+                            }[];
+                            /** @default false */
+                            clear_cooldowns?: boolean;
+                            /**
+                             * @description The Airlock router that it runs behind. The gate only compares this with those that it watches.
+                             * @default null
+                             */
+                            router_url?: string | null;
+                            /**
+                             * @description The session whose handoff started this one.
+                             * @default null
+                             */
+                            continues?: string | null;
+                        } | null;
+                        event?: {
+                            /** @default null */
+                            kind?: string | null;
+                            /** @default null */
+                            hook_event_name?: string | null;
+                            /** @default null */
+                            timestamp?: unknown;
+                            /** @default null */
+                            summary?: string | null;
+                            /** @default null */
+                            session_id?: string | null;
+                            /** @default null */
+                            cwd?: string | null;
+                            model?: (string | {
+                                id: string;
+                            }) | null;
+                            /** @default null */
+                            tool_name?: string | null;
+                            /** @default null */
+                            reason?: string | null;
+                            /** @default null */
+                            detail?: string | null;
+                            /**
+                             * @description A failure's cause, such as `rate_limit` or `context_overflow`.
+                             * @default null
+                             */
+                            failure?: string | null;
+                            /** @default null */
+                            matcher?: string | null;
+                            /** @default null */
+                            error_type?: string | null;
+                            /** @default null */
+                            error?: unknown;
+                            /**
+                             * @description What a limit covers: `provider`, `model`, or a word in the ids of a family of models.
+                             * @default null
+                             */
+                            scope?: string | null;
+                            resets_at?: (string | number) | null;
+                        } | null;
+                    };
+                };
+            };
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionAccepted"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The coding sessions, those that are over last */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["CodingSessions"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/cases/{case}/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A rescue case's session, routes and newest events */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    case: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Success */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Rescue"];
+                    };
+                };
+                /** @description A refusal or a failure */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/demo/passkeys": {
         parameters: {
             query?: never;
@@ -3276,6 +3527,49 @@ export interface components {
         Channels: {
             channels: components["schemas"]["ChannelView"][];
         };
+        /** @enum {string} */
+        CodingClient: "claude-code" | "codex" | "airlock" | "generic";
+        CodingSession: {
+            id: string;
+            case: components["schemas"]["CaseId"];
+            client: components["schemas"]["CodingClient"];
+            reporter: string;
+            /** @description The demo made it up. */
+            simulated: boolean;
+            status: components["schemas"]["SessionStatus"];
+            /** @description It is running, but idle or asking for permission. */
+            waiting_for_person: boolean;
+            /** @description Set on an ended session too, if it was quit while blocked. */
+            blocked_reason: string | null;
+            blocked_since: components["schemas"]["Time"] | null;
+            limited_until: components["schemas"]["Time"] | null;
+            /** @description Nobody said when the limit resets, so `limited_until` is a guess. */
+            limit_assumed: boolean;
+            active_model: string | null;
+            active_provider: string | null;
+            /** Format: uint64 */
+            context_tokens: number | null;
+            /** Format: uint64 */
+            context_window: number | null;
+            task: string | null;
+            profile: string | null;
+            workdir: string | null;
+            project: string | null;
+            /** @description The id of the conversation that a handoff resumes. */
+            checkpoint: string | null;
+            started_at: components["schemas"]["Time"];
+            /**
+             * Format: uint64
+             * @description Rises whenever the session blocks, moves on or is handed off.
+             */
+            episode: number;
+            /** @description The handoff that was executed last. */
+            handoff: components["schemas"]["HandoffView"] | null;
+            next_step: string;
+        };
+        CodingSessions: {
+            sessions: components["schemas"]["CodingSession"][];
+        };
         /** @description One notice on one channel. */
         Delivery: {
             id: string;
@@ -3395,6 +3689,35 @@ export interface components {
         Freezes: {
             freezes: components["schemas"]["Freeze"][];
         };
+        HandoffMethod: "relaunch" | "pin" | "report";
+        HandoffStage: ("switched" | "launched" | "resumed" | "void") | "waiting" | "ready";
+        HandoffView: {
+            proposal: components["schemas"]["ProposalId"];
+            stage: components["schemas"]["HandoffStage"];
+            method: components["schemas"]["HandoffMethod"];
+            previous: string | null;
+            target: string;
+            route_ready: boolean;
+            not_before: components["schemas"]["Time"] | null;
+            executed_at: components["schemas"]["Time"];
+            preserve_checkpoint: boolean;
+            preserve_worktree: boolean;
+            preserve_task: boolean;
+            note: string;
+            /** @description The relaunch, quoted for a POSIX shell. It is for copying: the gate never runs this text. */
+            command: string | null;
+            launch: components["schemas"]["Launch"] | null;
+            /** @description The command that puts Airlock's chain back as it was. */
+            undo: string | null;
+        };
+        /** @description How much of one of a plan's windows is used. */
+        Headroom: {
+            provider: string | null;
+            window: string;
+            /** Format: double */
+            used_percent: number;
+            resets_at: components["schemas"]["Time"] | null;
+        };
         Imported: {
             id: string;
             url: string;
@@ -3435,6 +3758,21 @@ export interface components {
             action?: string | null;
             summary?: string | null;
             versions?: string | null;
+        };
+        Launch: {
+            client: components["schemas"]["CodingClient"];
+            session: string;
+            /** @description Start an empty conversation. */
+            fresh: boolean;
+            /** @description With none, the folder's latest conversation continues. */
+            conversation: string | null;
+            model: string | null;
+            /** @description The route in whose Airlock chain `model` must still be put first. */
+            chain_from: string | null;
+            workdir: string | null;
+            /** @description Work in a new git worktree beside `workdir`, whose name ends in this. */
+            worktree: string | null;
+            prompt: string | null;
         };
         /** @description What one argument may be. */
         Limit: "any" | {
@@ -3701,6 +4039,8 @@ export interface components {
         Proposals: {
             proposals: components["schemas"]["Card"][];
         };
+        /** @description Where an event came from. */
+        Provenance: ("airlock" | "claude-code" | "codex" | "generic" | "gate") | "scenario";
         Recalled: {
             /** @description The closest three, by falling similarity. The recommended one is always among them. */
             candidates: components["schemas"]["Judged"][];
@@ -3765,6 +4105,13 @@ export interface components {
             erasures: components["schemas"]["Erasure"][];
             not_proven: string[];
         };
+        Rescue: {
+            session: components["schemas"]["CodingSession"];
+            routes: components["schemas"]["RouteView"][];
+            events: components["schemas"]["SessionEvent"][];
+            /** @description The gate may open a terminal on its own machine. */
+            relaunches: boolean;
+        };
         ReviewCase: {
             case: components["schemas"]["CaseId"];
         };
@@ -3773,6 +4120,26 @@ export interface components {
          * @description Counts a proposal's versions from 1.
          */
         Revision: number;
+        /** @enum {string} */
+        RouteStatus: "ready" | "cooldown";
+        RouteView: {
+            id: string;
+            label: string;
+            provider: string | null;
+            tier: string | null;
+            status: components["schemas"]["RouteStatus"];
+            /** @description When it can be used again. On the route `wait`, when the session could resume. */
+            cooldown_until: components["schemas"]["Time"] | null;
+            /** @description Nobody said when the limit resets, so `cooldown_until` is a guess. */
+            cooldown_assumed: boolean;
+            metered: boolean;
+            /** Format: uint64 */
+            context_window: number | null;
+            fits_session_context: boolean | null;
+            /** @description The fullest window of the provider's plan. */
+            provider_headroom: components["schemas"]["Headroom"] | null;
+            is_active: boolean;
+        };
         /** @description One claim, with what stood behind it. */
         Run: {
             /** Format: uint64 */
@@ -3843,6 +4210,28 @@ export interface components {
             /** @description Why the last edit of the configuration is not in force. */
             refused_edit?: string | null;
         };
+        SessionAccepted: {
+            accepted: boolean;
+            /**
+             * Format: uint64
+             * @description How many events the session has had.
+             */
+            events: number;
+            case: components["schemas"]["CaseId"];
+            status: components["schemas"]["SessionStatus"];
+            /** @description At the stage `ready`, the agent should go on with its `target`, and report that it has. */
+            handoff: components["schemas"]["HandoffView"] | null;
+        };
+        SessionEvent: {
+            /** Format: uint64 */
+            id: number;
+            at: components["schemas"]["Time"];
+            source: components["schemas"]["Provenance"];
+            kind: string;
+            summary: string;
+        };
+        /** @enum {string} */
+        SessionStatus: "running" | "blocked" | "ended";
         SignInProvider: {
             /** @description Where a sign-in begins, if there is a provider. Add `?next=PATH` to come back to a page. */
             url: string | null;

@@ -52,7 +52,7 @@ pub fn of_hook(input: &Value, source: Option<&str>) -> Option<Value> {
     let (last_model, last_size) = (text(input, "/transcript_path").filter(|_| matches!(kind, "Stop" | "StopFailure")))
         .and_then(last_reply)
         .unzip();
-    let failure = (kind == "StopFailure").then(|| Failure::read(input)).unwrap_or_default();
+    let failure = if kind == "StopFailure" { Failure::read(input) } else { Failure::default() };
     let is_start = kind == "SessionStart" && reason != Some("compact");
     Some(json!({
         "source": source,
