@@ -20,6 +20,8 @@ use crate::{config::Secrets, gate::Gate};
 
 /// The most that a command or an HTTP operation may answer, in bytes.
 pub const MAX_REPLY: usize = 1 << 20;
+/// In characters.
+const MAX_ERROR: usize = 2000;
 pub const DEFAULT_TIMEOUT: Period = Period::seconds(30);
 
 /// One use of an operation, and on whose behalf.
@@ -64,6 +66,8 @@ struct Bound {
 pub struct Operations {
     bound: BTreeMap<String, Bound>,
     pub secrets: Secrets,
+    /// What `doctor` tries.
+    pub probes: Vec<crate::sources::probe::Probe>,
 }
 
 impl Operations {
@@ -121,14 +125,18 @@ impl Operations {
         let mut reply = (tokio::time::timeout(timeout.duration(), (bound.run)(call)).await)
             .unwrap_or_else(|_| Outcome::unknown(format!("it did not answer within {timeout}")).into());
         self.secrets.scrub(&mut reply.outcome.result);
-        reply.outcome.error.iter_mut().for_each(|text| self.secrets.scrub_text(text));
+        if let Some(text) = &mut reply.outcome.error {
+            self.secrets.scrub_text(text);
+            // Only now, or the cut could leave half a secret.
+            *text = countersign_kernel::json::cut(text, MAX_ERROR);
+        }
         reply.raw.iter_mut().for_each(|json| self.secrets.scrub_json(json));
         reply
     }
 }
 
 /// What a target answered. An effect that succeeded stays `done` even if what it printed is not JSON.
-fn reply_value(bytes: &[u8]) -> Value {
+pub fn reply_value(bytes: &[u8]) -> Value {
     let text = String::from_utf8_lossy(bytes);
     match text.trim() {
         "" => Value::Null,

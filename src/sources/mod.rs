@@ -1,7 +1,11 @@
 //! Outside systems that the gate speaks to by configuration alone. Each binds operations that playbooks already name.
 
+pub mod api;
+pub mod probe;
 mod prometheus;
 mod promql;
+mod queries;
+pub mod read;
 
 use countersign_kernel::yaml::Problem;
 use schemars::JsonSchema;
@@ -17,11 +21,15 @@ pub struct SourcesConfig {
 }
 
 /// Call it before `operations:` is bound, so that a user's own binding of a name wins.
+///
+/// Where two sources give one operation the later wins, in this order: Kubernetes, Alertmanager, GitHub, Datadog, Loki,
+/// Prometheus, PagerDuty, then Statuspage with Slack. GitHub gives deploys only if its `services` are listed.
 pub fn bind(config: &Config, operations: &mut Operations) -> Vec<Problem> {
     let mut problems = Vec::new();
     if let Some(prometheus) = &config.sources.prometheus {
         problems.extend(prometheus::check_queries(config));
-        problems.extend(prometheus.bind(operations).err().map(|problem| problem.under(&["sources", "prometheus"])));
+        problems
+            .extend(prometheus.bind(config, operations).err().map(|problem| problem.under(&["sources", "prometheus"])));
     }
     problems
 }

@@ -3,19 +3,25 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use countersign_kernel::{OperationKind, Outcome, Period, json::cut, yaml::Problem};
+use countersign_kernel::{OperationKind, Period, yaml::Problem};
 use indexmap::IndexMap;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::Url;
 
-use super::promql;
+use super::{
+    api::Api,
+    probe::Finding,
+    promql,
+    queries::Queries,
+    read::{Unread, read_at_most},
+};
 use crate::{
+    clock,
     config::Config,
     health::{Catalogue, RANGE, Range, Series},
-    operations::{Call, Operations, http},
+    operations::{Call, MAX_REPLY, Operations},
 };
 
 const DEFAULT_TIMEOUT: Period = Period::seconds(10);
@@ -40,32 +46,20 @@ pub(super) fn check_queries(config: &Config) -> impl Iterator<Item = Problem> {
 }
 
 impl PrometheusConfig {
-    pub(super) fn bind(&self, operations: &mut Operations) -> Result<(), Problem> {
-        let base = operations.secrets.expand(&self.url).map_err(|problem| problem.under(&["url"]))?;
-        let url = Url::parse(&format!("{}/api/v1/query_range", base.trim_end_matches('/'))).ok();
-        let url =
-            url.filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none()).ok_or_else(|| {
-                Problem::at(&["url"], "this must be an http or https address")
-                    .help("write it as in `http://localhost:9090`")
-            })?;
-        let mut headers = HeaderMap::new();
-        for (name, text) in &self.headers {
-            let text = operations.secrets.expand(text).map_err(|problem| problem.under(&["headers", name]))?;
-            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(text.trim()).ok());
-            let (name, value) = header.ok_or_else(|| Problem::at(&["headers", name], "this cannot be a header"))?;
-            headers.insert(name, value);
-        }
-        let (prometheus, timeout) = (Arc::new(Prometheus { url, headers }), self.timeout.unwrap_or(DEFAULT_TIMEOUT));
+    pub(super) fn bind(&self, config: &Config, operations: &mut Operations) -> Result<(), Problem> {
+        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let mut api = Api::new("Prometheus", &self.url, timeout, &mut operations.secrets)?;
+        api.headers(&self.headers, &mut operations.secrets)?;
+        let (prometheus, queries) = (Arc::new(Prometheus(api)), Queries::of(config));
+        let probed = Arc::clone(&prometheus);
+        operations.probe("Prometheus", move || Arc::clone(&probed).probe(queries.clone()));
         operations
             .bind(RANGE, OperationKind::Read, &self.url, timeout, move |call| Arc::clone(&prometheus).range(call));
         Ok(())
     }
 }
 
-struct Prometheus {
-    url: Url,
-    headers: HeaderMap,
-}
+struct Prometheus(Api);
 
 #[derive(Deserialize)]
 struct Samples {
@@ -78,28 +72,44 @@ struct Samples {
 impl Prometheus {
     async fn range(self: Arc<Self>, call: Call) -> Result<Value, String> {
         let range = Range::deserialize(&call.request.args).map_err(|error| error.to_string())?;
+        Ok(json!({ "series": self.series(range).await? }))
+    }
+
+    async fn series(&self, range: Range) -> Result<Vec<Series>, String> {
         let query = range.query.as_deref().ok_or("the metric has no `query`")?;
         if range.region.is_some() && !query.contains(promql::REGION) {
             return Err(format!("the query for `{}` does not tell regions apart, so leave `region` out", range.metric));
         }
         let query = promql::fill(query, &range.service, range.region.as_deref())?;
-        let form = json!({ "query": query, "start": range.start, "end": range.end, "step": range.step });
-        let request = http::client()?.post(self.url.clone()).headers(self.headers.clone()).form(&form);
-        let outcome = http::send(request, false).await;
-        let result = outcome.result.pointer("/data/result").filter(|_| outcome.is_done());
-        let all = result.and_then(|result| Vec::<Samples>::deserialize(result).ok()).ok_or_else(|| why(&outcome))?;
+        let all = self.ask(&query, range.start, range.end, range.step).await.map_err(|unread| {
+            match unread.body.get("error").and_then(Value::as_str) {
+                Some(error) => format!("Prometheus says: {error}"),
+                None => format!("Prometheus could not be read: {unread}"),
+            }
+        })?;
         // Labels that every series shares tell none of them apart.
         let mut shared = all.first().map(|first| first.metric.clone()).unwrap_or_default();
         shared.retain(|key, value| all.iter().all(|other| other.metric.get(key) == Some(value)));
-        Ok(json!({ "series": all.iter().map(|samples| samples.series(&range, &shared)).collect::<Vec<_>>() }))
+        Ok(all.iter().map(|samples| samples.series(&range, &shared)).collect())
     }
-}
 
-fn why(outcome: &Outcome) -> String {
-    match (outcome.result.get("error").and_then(Value::as_str), &outcome.error) {
-        (Some(error), _) => format!("Prometheus says: {}", cut(error, 500)),
-        (None, Some(error)) => format!("Prometheus could not be read: {error}"),
-        (None, None) => "the reply is not that of a Prometheus range query; check `sources.prometheus.url`".to_owned(),
+    async fn ask(&self, query: &str, start: i64, end: i64, step: i64) -> Result<Vec<Samples>, Unread> {
+        let form = json!({ "query": query, "start": start, "end": end, "step": step });
+        let request = self.0.request(Method::POST, &["api", "v1", "query_range"]).form(&form);
+        let page = read_at_most(MAX_REPLY, request, self.0.deadline()).await?;
+        let all = page.body.pointer("/data/result").and_then(|result| Vec::deserialize(result).ok());
+        all.ok_or_else(|| {
+            Unread::silent("the reply is not that of a Prometheus range query; check `sources.prometheus.url`")
+        })
+    }
+
+    async fn probe(self: Arc<Self>, queries: Queries) -> Vec<Finding> {
+        let now = clock::now().0 / 1000;
+        if let Err(unread) = self.ask("vector(1)", now, now, 1).await {
+            let if_denied = "Give it a credential under `sources.prometheus.headers`.";
+            return vec![Finding::unread("It", &unread, "sources.prometheus", if_denied)];
+        }
+        queries.try_on(|range| self.series(range)).await
     }
 }
 
