@@ -16,6 +16,7 @@ mod memory;
 mod metrics;
 mod notify;
 mod operations;
+mod progress;
 mod random;
 mod receipts;
 mod rescue;

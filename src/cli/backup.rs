@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    io::IsTerminal as _,
     path::{Path, PathBuf},
 };
 
@@ -10,10 +9,9 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 
 use super::site::Site;
-use crate::{data_folder::DataFolder, gate::mark_restored, store::Store};
+use crate::{data_folder::DataFolder, gate::mark_restored, progress::Progress, store::Store};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  countersign backup /backups/gate-monday")]
 pub struct Backup {
     /// A folder that does not exist yet. It will hold the signing key, so guard it like the data folder
     folder: PathBuf,
@@ -28,20 +26,16 @@ impl Backup {
             "`{}` already exists, and nothing is overwritten; name a new folder",
             self.folder.display()
         );
-        let (data, has_postgres) = (self.site.data()?, self.site.config.load()?.database()?.is_some());
-        ensure!(
-            has_postgres || data.has_store(),
-            "there is no gate in `{}`; name its folder with --data",
-            data.path().display()
-        );
+        let (source, data) = (self.site.existing_store().await?, self.site.data()?);
         // The folder gets its name last, so a backup that was cut short is never taken for a whole one.
         let parent = self.folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        fs::create_dir_all(parent)?;
-        let partial = tempfile::Builder::new().prefix("partial-backup-").tempdir_in(parent);
-        let partial = partial.with_context(|| format!("cannot write in `{}`", parent.display()))?;
+        let partial = fs::create_dir_all(parent)
+            .and_then(|()| tempfile::Builder::new().prefix("partial-backup-").tempdir_in(parent));
+        let partial =
+            partial.with_context(|| format!("cannot write in `{}`; name another folder", parent.display()))?;
         let backup = DataFolder::open(&partial.path().join("data"))?;
         let target = Store::open(&backup, None).await?;
-        copy(&self.site.store().await?, &target).await?;
+        copy(&source, &target).await?;
         // A gate may be started on the backup directly, which is a restore too.
         mark_restored(&target).await?;
         target.pool().close().await;
@@ -53,8 +47,6 @@ impl Backup {
 }
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  countersign restore /backups/gate-monday --data /var/lib/countersign\n  \
-                        countersign restore --already-restored")]
 pub struct Restore {
     /// A folder that `countersign backup` made
     #[arg(required_unless_present = "already_restored")]
@@ -121,16 +113,6 @@ impl Migrate {
 }
 
 async fn copy(source: &Store, target: &Store) -> Result<()> {
-    let shows_progress = std::io::stderr().is_terminal();
-    let copied = source
-        .copy_into(target, |table, rows| {
-            if shows_progress {
-                eprint!("\r{table}: {rows} rows\x1b[K")
-            }
-        })
-        .await;
-    if shows_progress {
-        eprint!("\r\x1b[K");
-    }
-    copied
+    let progress = Progress::default();
+    source.copy_into(target, |table, rows| progress.show(format_args!("Copying {table}: {rows} rows"))).await
 }

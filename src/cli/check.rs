@@ -2,6 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::json;
 
 use super::site::ConfigFlag;
 use crate::{config::Deployment, guard::settings::Stance, operations::Operations};
@@ -10,37 +13,82 @@ use crate::{config::Deployment, guard::settings::Stance, operations::Operations}
 pub struct Check {
     #[command(flatten)]
     config: ConfigFlag,
+    /// Print how the playbooks and servers were read as JSON. Mistakes still go to stderr
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct PlaybookRead<'a> {
+    name: &'a str,
+    tools: usize,
+    /// The tools that lack an operation.
+    withheld: Vec<&'a str>,
+    unbound: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct ServerRead<'a> {
+    name: &'a str,
+    tools: IndexMap<&'a str, &'static str>,
+    unlisted: &'static str,
 }
 
 impl Check {
     pub fn run(self) -> Result<()> {
         let file = self.config.load()?;
         let deployment = Deployment::build(&file, Operations::default())?;
+        let (playbooks, servers) = (playbooks(&deployment), servers(&deployment));
+        if self.json {
+            println!(
+                "{}",
+                json!({ "config": file.path.as_ref().map(|_| &file.source.name), "playbooks": playbooks, "servers": servers })
+            );
+            return Ok(());
+        }
         match &file.path {
             Some(_) => println!("{} is valid.", file.source.name),
             None => println!("There is no countersign.yaml here, so the defaults apply."),
         }
-        for playbook in deployment.playbooks.values() {
-            let bindings = deployment.operations.bindings(playbook);
-            let unbound: Vec<&str> =
-                playbook.operations().into_iter().filter(|name| !bindings.contains_key(*name)).collect();
-            let withheld = playbook.tools.values().filter(|tool| tool.unbound(&bindings).is_some()).count();
-            print!("  {}: {} tools", playbook.name, playbook.tools.len());
-            match withheld {
+        for PlaybookRead { name, tools, withheld, unbound } in playbooks {
+            print!("  {name}: {tools} tools");
+            match withheld.len() {
                 0 => println!(),
-                _ => println!(", {withheld} withheld for want of an operation (not bound: {})", unbound.join(", ")),
+                count => println!(", {count} withheld for want of an operation (not bound: {})", unbound.join(", ")),
             }
         }
-        for server in &deployment.servers {
-            let named = server.config.tools.iter();
-            let each = named.map(|(name, rules)| format!("{name}: {}, ", Stance::of(&rules.0.0).as_str()));
-            println!(
-                "  server {}: {}other tools: {}",
-                server.name,
-                each.collect::<String>(),
-                server.config.unlisted.as_str()
-            );
+        for ServerRead { name, tools, unlisted } in servers {
+            let each: String = tools.iter().map(|(tool, stance)| format!("{tool}: {stance}, ")).collect();
+            println!("  server {name}: {each}other tools: {unlisted}");
         }
         Ok(())
     }
+}
+
+fn playbooks(deployment: &Deployment) -> Vec<PlaybookRead<'_>> {
+    let each = deployment.playbooks.values().map(|playbook| {
+        let bindings = deployment.operations.bindings(playbook);
+        let withheld = playbook.tools.iter().filter(|(_, tool)| tool.unbound(&bindings).is_some());
+        PlaybookRead {
+            name: &playbook.name,
+            tools: playbook.tools.len(),
+            withheld: withheld.map(|(name, _)| name.as_str()).collect(),
+            unbound: playbook.operations().into_iter().filter(|name| !bindings.contains_key(*name)).collect(),
+        }
+    });
+    each.collect()
+}
+
+fn servers(deployment: &Deployment) -> Vec<ServerRead<'_>> {
+    let each = deployment.servers.iter().map(|server| ServerRead {
+        name: &server.name,
+        tools: server
+            .config
+            .tools
+            .iter()
+            .map(|(name, rules)| (name.as_str(), Stance::of(&rules.0.0).as_str()))
+            .collect(),
+        unlisted: server.config.unlisted.as_str(),
+    });
+    each.collect()
 }

@@ -14,7 +14,7 @@ use countersign_kernel::{ActorKind, REPORTER};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use super::remote::Remote;
+use super::remote::{Remote, variable};
 use crate::rescue::clients::settings::{self, CLAUDE_EVENTS, CODEX_EVENTS, Entry, edit_json};
 
 const REPORTER_TOKEN: &str = "COUNTERSIGN_REPORTER_TOKEN";
@@ -77,10 +77,6 @@ fn read(path: &Path) -> Result<Option<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         text => text.map(Some).with_context(|| format!("cannot read `{}` as UTF-8 text", path.display())),
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 impl Client {

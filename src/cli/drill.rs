@@ -7,7 +7,6 @@ use serde_json::json;
 use super::remote::Remote;
 
 #[derive(Args)]
-#[command(after_help = "It finds the gate through COUNTERSIGN_URL and COUNTERSIGN_TOKEN.")]
 pub struct Drill {
     /// Make each attempt legitimate, to see that each row can turn red
     #[arg(long)]

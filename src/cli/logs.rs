@@ -9,6 +9,7 @@ pub struct Logs {
     /// The least severe level to log: error, warn, info or debug
     #[arg(long, global = true, value_name = "LEVEL", default_value = "info", env = "COUNTERSIGN_LOG_LEVEL")]
     log_level: Level,
+    /// How to write each line of the log
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text", env = "COUNTERSIGN_LOG_FORMAT")]
     log_format: Format,
 }

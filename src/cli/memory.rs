@@ -9,15 +9,16 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    proposals::visible,
+    output::visible,
     remote::{RefusedError, Remote},
 };
-use crate::{config::read_source, operations::http::encode_segment};
+use crate::{config::read_source, operations::http::encode_segment, progress::Progress};
 
 #[derive(Subcommand)]
 pub enum Memory {
     /// Import postmortems in Markdown, as memories that wait for review
     Import {
+        /// One postmortem to a file
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         /// The service of those that name none
@@ -26,20 +27,29 @@ pub enum Memory {
     },
     /// List memories, or search them
     List {
+        /// Words to search for
         words: Vec<String>,
+        /// Only those in this state
         #[arg(long, value_parser = ["pending_review", "active", "quarantined", "rejected", "superseded", "revoked", "expired"])]
         state: Option<String>,
+        /// Only this service's
         #[arg(long)]
         service: Option<String>,
+        /// At most this many
         #[arg(long, default_value_t = 50)]
         limit: u32,
+        /// Print the API's reply as it is
+        #[arg(long)]
+        json: bool,
     },
     /// Print one memory with its evidence and its reviews, as JSON
     Show { id: String },
     /// Print what an incident would be offered, as JSON
     Recall {
+        /// What is wrong, in words
         #[arg(required = true)]
         symptom: Vec<String>,
+        /// The service that it is wrong with
         #[arg(long)]
         service: String,
         /// The version that the service runs
@@ -70,10 +80,15 @@ impl Memory {
         let remote = Remote::from_env()?;
         match self {
             Self::Import { files, service } => import(&remote, &files, service).await?,
-            Self::List { words, state, service, limit } => {
+            Self::List { words, state, service, limit, json } => {
                 let (search, limit) = (Some(words.join(" ")), Some(limit.to_string()));
                 let query = [("search", search), ("state", state), ("service", service), ("limit", limit)];
-                print_list(&get(&remote, "/memories", &query).await?);
+                let reply: Value = get(&remote, "/memories", &query).await?;
+                if json {
+                    println!("{reply:#}");
+                } else {
+                    print_list(&serde_json::from_value(reply)?);
+                }
             }
             Self::Show { id } => {
                 let route = format!("/memories/{}", encode_segment(&id).map_err(anyhow::Error::msg)?);
@@ -91,16 +106,18 @@ impl Memory {
 
 /// A file that cannot be imported is named, and does not stop the others.
 async fn import(remote: &Remote, files: &[PathBuf], service: Option<String>) -> Result<()> {
-    let mut failures = 0;
-    for file in files {
+    let (progress, mut failures) = (Progress::default(), 0);
+    for (number, file) in (1..).zip(files) {
+        progress.show(format_args!("Importing file {number} of {}", files.len()));
         let imported = match read_source(file) {
             Ok(source) => match remote.post("/memories", &json!({ "markdown": source.text, "service": service })).await
             {
-                Err(error) if !error.is::<RefusedError>() => return Err(error),
+                Err(error) if !is_about_the_file(&error) => return Err(error),
                 answered => answered,
             },
             Err(error) => Err(error),
         };
+        progress.wipe();
         match imported {
             Ok(Imported { url, new }) => {
                 println!(
@@ -117,6 +134,11 @@ async fn import(remote: &Remote, files: &[PathBuf], service: Option<String>) -> 
     }
     ensure!(failures == 0, "{failures} of {} files were not imported", files.len());
     Ok(())
+}
+
+fn is_about_the_file(error: &anyhow::Error) -> bool {
+    let refusal = error.downcast_ref::<RefusedError>();
+    refusal.is_some_and(|RefusedError(refusal)| !["UNAUTHENTICATED", "NOT_ALLOWED"].contains(&refusal.code.as_str()))
 }
 
 fn print_list(Listing { memories, total }: &Listing) {

@@ -1,11 +1,16 @@
 //! The command line. Results go to stdout; logs and errors go to stderr.
 
+#[macro_use]
+mod output;
+
+mod audit;
 mod backup;
 mod check;
 mod connect;
 mod demo;
 mod drill;
 mod freeze;
+mod help;
 mod hook;
 mod init;
 mod logs;
@@ -27,14 +32,17 @@ mod verify;
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, FromArgMatches as _, Parser, Subcommand};
 
 /// Parsing a deeply nested rule takes more stack than a thread has by default.
 const STACK: usize = 8 << 20;
+const START_HERE: &str = "Start with `countersign demo`. For examples, run `countersign help COMMAND`.";
+const REMOTE: &str = "It reaches a running gate at COUNTERSIGN_URL [default: http://localhost:4790], with the token in \
+                      COUNTERSIGN_TOKEN.";
 
 /// A gate between AI agents and real systems: the agent proposes, a person countersigns, the gate runs it once.
 #[derive(Parser)]
-#[command(version, after_help = "Start with `countersign demo`.")]
+#[command(version, after_help = START_HERE)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -53,6 +61,7 @@ enum Command {
     /// Check the configuration and its playbooks without starting anything
     Check(check::Check),
     /// Serve a running gate's tools on stdio, for an MCP client
+    #[command(after_help = REMOTE)]
     Mcp(mcp::Mcp),
     /// Draft rules for the guarded servers from what was recorded
     Suggest(suggest::Suggest),
@@ -65,15 +74,19 @@ enum Command {
     /// Print a link that signs a person in to the console, once
     SignIn(token::SignIn),
     /// List the proposals that wait for a person
+    #[command(after_help = REMOTE)]
     Proposals(proposals::Proposals),
     /// Reject a proposal
+    #[command(after_help = REMOTE)]
     Reject(proposals::Reject),
     /// Stop all agents or one, and void what they have open
+    #[command(after_help = REMOTE)]
     Freeze(freeze::Freeze),
     /// Lift a freeze, on a gate with `proof: login`
+    #[command(after_help = REMOTE)]
     Thaw(freeze::Thaw),
     /// Import postmortems, and search what is remembered
-    #[command(subcommand)]
+    #[command(subcommand, after_help = REMOTE)]
     Memory(memory::Memory),
     /// Add the gate's hooks, status line and MCP entry to a coding client
     Connect(connect::Connect),
@@ -84,6 +97,7 @@ enum Command {
     /// Report a coding client's context size and plan headroom, and print its status line
     Statusline(hook::StatusLine),
     /// Collect an executed handoff, once, and continue its coding session in this terminal
+    #[command(after_help = REMOTE)]
     Resume(resume::Resume),
     /// Print the public key that receipts are signed with
     Key(receipts::Key),
@@ -93,7 +107,7 @@ enum Command {
     #[command(subcommand)]
     Receipt(receipts::Receipt),
     /// Verify every case in the store, and compare it with heads that were kept elsewhere
-    Audit(verify::Audit),
+    Audit(audit::Audit),
     /// Run the example cases that are written beside a playbook
     Test(test::Test),
     /// Copy the store and the keys to a new folder, while the gate runs or not
@@ -103,9 +117,12 @@ enum Command {
     /// Move a SQLite gate to PostgreSQL
     Migrate(backup::Migrate),
     /// Try a running gate's boundary on scratch cases
+    #[command(after_help = REMOTE)]
     Drill(drill::Drill),
     /// Print a JSON Schema for editors, or the API's OpenAPI document
     Schema(schema::Schema),
+    /// Print a script that completes commands and flags in your shell
+    Completions(help::Completions),
     #[command(hide = true)]
     KeepGroup,
 }
@@ -141,12 +158,14 @@ async fn run(command: Command) -> Result<()> {
         Command::Migrate(migrate) => migrate.run().await,
         Command::Drill(drill) => drill.run().await,
         Command::Schema(schema) => schema.run(),
+        Command::Completions(completions) => completions.run(Arguments::command()),
         Command::KeepGroup => Ok(crate::operations::process::keep_group()?),
     }
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, logs } = Arguments::parse();
+    let typed = help::with_examples(Arguments::command(), "countersign").get_matches();
+    let Arguments { command, logs } = Arguments::from_arg_matches(&typed).unwrap_or_else(|error| error.exit());
     logs.start();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build();
     let result = runtime.map_err(Into::into).and_then(|runtime| {
@@ -155,7 +174,7 @@ pub fn main() -> ExitCode {
         runtime.shutdown_timeout(Duration::from_secs(1));
         result
     });
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let Err(error) = result.and_then(|()| output::finish()) else { return ExitCode::SUCCESS };
     let message = format!("{error:#}");
     eprintln!("error: {}", message.strip_prefix("error: ").unwrap_or(&message));
     ExitCode::FAILURE

@@ -1,17 +1,13 @@
 //! `countersign people`. Being able to write the data folder is its proof, which makes it the way back from a lost key.
 
-use std::{collections::BTreeSet, io::Write as _, path::Path};
+use std::collections::BTreeSet;
 
 use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
-use countersign_kernel::Proof;
-use countersign_receipt::{Approvers, passkey::Passkey};
-use url::Url;
+use serde_json::json;
 
-use super::{proposals::visible, serve::PUBLIC_URL, site::Site};
+use super::{output::visible, serve::PUBLIC_URL, site::Site};
 use crate::{
-    config::read_source,
-    gate::Gate,
     identity::{DEFAULT_TENANT, Identity, Member},
     store::Store,
 };
@@ -19,7 +15,7 @@ use crate::{
 #[derive(Subcommand)]
 pub enum People {
     /// List people and agents, with their passkeys, tokens and sessions
-    List(Tenant),
+    List(Listing),
     /// Create or update a person, and print a link that enrols one passkey for them
     Invite {
         #[command(flatten)]
@@ -27,6 +23,7 @@ pub enum People {
         /// A role, in place of the old ones; may be repeated [default for a new person: operator]
         #[arg(long = "role", value_name = "ROLE")]
         roles: Vec<String>,
+        /// The tenant of a new person [default: default]
         #[arg(long)]
         tenant: Option<String>,
     },
@@ -44,11 +41,12 @@ pub enum People {
     /// Print each passkey ever enrolled as `NAME KEY`, for `countersign verify --approvers`
     Keys(Tenant),
     /// Check and print the log of changes to access
-    Log(Tenant),
+    Log(Listing),
 }
 
 #[derive(Args)]
 pub struct Named {
+    /// The person's or agent's name
     name: String,
     #[command(flatten)]
     site: Site,
@@ -56,25 +54,35 @@ pub struct Named {
 
 #[derive(Args)]
 pub struct Tenant {
+    /// Whose people
     #[arg(long, default_value = DEFAULT_TENANT)]
     tenant: String,
     #[command(flatten)]
     site: Site,
 }
 
+#[derive(Args)]
+pub struct Listing {
+    /// Print each as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    of: Tenant,
+}
+
 impl People {
     pub async fn run(self) -> Result<()> {
-        let (Self::List(Tenant { site, .. })
+        let (Self::List(Listing { of: Tenant { site, .. }, .. })
         | Self::Keys(Tenant { site, .. })
-        | Self::Log(Tenant { site, .. })
+        | Self::Log(Listing { of: Tenant { site, .. }, .. })
         | Self::Recover(Named { site, .. })
         | Self::Remove(Named { site, .. })
         | Self::Invite { who: Named { site, .. }, .. }
         | Self::Revoke { who: Named { site, .. }, .. }) = &self;
-        let store = site.store().await?;
+        let store = site.existing_store().await?;
         let identity = Identity::at_terminal(store.clone());
         match self {
-            Self::List(Tenant { tenant, .. }) => list(&identity, &tenant).await?,
+            Self::List(Listing { of, json }) => list(&identity, &of.tenant, json).await?,
             Self::Invite { who: Named { name, .. }, roles, tenant } => {
                 let (url, roles) =
                     (public_url(&store).await?, (!roles.is_empty()).then(|| roles.into_iter().collect()));
@@ -92,8 +100,11 @@ impl People {
             Self::Keys(Tenant { tenant, .. }) => {
                 identity.passkeys(&tenant).await?.iter().for_each(|key| println!("{} {}", key.person, key.key));
             }
-            Self::Log(Tenant { tenant, .. }) => {
-                let checked = identity.check_log(&tenant, |entry, hash| {
+            Self::Log(Listing { of, json }) => {
+                let checked = identity.check_log(&of.tenant, |entry, hash| {
+                    if json {
+                        return println!("{}", json!({ "hash": hash, "entry": entry }));
+                    }
                     let signed = if entry.by.passkey.is_some() { ", by passkey" } else { "" };
                     let told = visible(&format!("{}{signed}: {}", entry.by.name, entry.change));
                     println!("{:>4}  {}  {:.32}  {told}", entry.seq, entry.at, hash.as_str());
@@ -109,49 +120,7 @@ pub(super) async fn public_url(store: &Store) -> Result<String> {
     store.meta(PUBLIC_URL).await?.context("no gate has run on this data folder; start one with `countersign serve`")
 }
 
-/// Prints the ways in for the person who has just started a gate.
-pub(super) async fn welcome(gate: &Gate, name: &str) -> Result<()> {
-    let mut lines = vec![format!(
-        "Sign in as {name}, once, within an hour: {}",
-        gate.identity.sign_in_link(name, &gate.url).await?
-    )];
-    if gate.proof() == Proof::Passkey && gate.identity.usable_passkeys(name).await?.is_empty() {
-        let link = gate.identity.invite(name, &gate.url).await?;
-        lines.push(format!("Approving takes a passkey. Make yours here, in a browser that no agent drives: {link}"));
-    }
-    // Whoever started the gate may have stopped reading its output, which is no reason to stop serving.
-    let _ = writeln!(std::io::stdout(), "{}", lines.join("\n"));
-    Ok(())
-}
-
-pub(super) fn warn_of_an_address_without_passkeys(gate: &Gate) {
-    let host = gate.url.parse::<Url>().ok().and_then(|url| url.domain().map(str::to_owned));
-    let works =
-        host.is_some_and(|host| gate.url.starts_with("https:") || host == "localhost" || host.ends_with(".localhost"));
-    if !works && gate.proof() == Proof::Passkey {
-        tracing::warn!(
-            "browsers offer no passkeys at {}, so nobody can approve; set `public_url` to an https address with a host name",
-            gate.url
-        );
-    }
-}
-
-/// Reads what `countersign people keys` printed.
-pub(super) fn read_keys(path: &Path) -> Result<Approvers> {
-    let text = read_source(path)?.text;
-    let each = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
-        match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-            [name, key] if key.parse::<Passkey>().is_ok() => Ok(((*name).to_owned(), (*key).to_owned())),
-            _ => anyhow::bail!(
-                "{}:{number}: this is not `NAME KEY` as `countersign people keys` prints it",
-                path.display()
-            ),
-        }
-    });
-    each.collect()
-}
-
-async fn list(identity: &Identity, tenant: &str) -> Result<()> {
+async fn list(identity: &Identity, tenant: &str, json: bool) -> Result<()> {
     let (passkeys, credentials) = (identity.passkeys(tenant).await?, identity.credentials(tenant).await?);
     let joined = |roles: &BTreeSet<String>| Vec::from_iter(roles.iter().map(String::as_str)).join(", ");
     let members = identity.members(tenant).await?;
@@ -161,12 +130,22 @@ async fn list(identity: &Identity, tenant: &str) -> Result<()> {
     );
     for member in members {
         let actor = identity.member(&member.name).await?;
+        let keys = Vec::from_iter(passkeys.iter().filter(|key| key.person == actor.name && key.revoked_at.is_none()));
+        let credentials = Vec::from_iter(credentials.iter().filter(|held| held.holder == actor.name));
+        if json {
+            let line = json!({
+                "name": actor.name, "sponsor": member.sponsor, "roles": actor.roles, "frozen": actor.frozen,
+                "passkeys": keys, "credentials": credentials,
+            });
+            println!("{line}");
+            continue;
+        }
         let side = member.sponsor.map_or_else(|| "person".to_owned(), |sponsor| format!("agent of {sponsor}"));
         println!("{}  {side}  [{}]{}", actor.name, joined(&actor.roles), if actor.frozen { "  frozen" } else { "" });
-        for key in passkeys.iter().filter(|key| key.person == actor.name && key.revoked_at.is_none()) {
+        for key in keys {
             println!("  {}  passkey     {}", key.id, visible(&key.label));
         }
-        for held in credentials.iter().filter(|held| held.holder == actor.name) {
+        for held in credentials {
             let label = Some(visible(&held.label)).filter(|label| !label.is_empty());
             let only = held.roles.as_ref().map(|roles| format!("only [{}]", joined(roles)));
             let terms = [label, only, held.expires_at.map(|time| format!("until {time}"))];

@@ -6,7 +6,7 @@ use countersign_kernel::{Object, Time};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::remote::Remote;
+use super::{output::visible, remote::Remote};
 use crate::operations::http::encode_segment;
 
 #[derive(Args)]
@@ -79,10 +79,4 @@ impl Reject {
         println!("Rejected {} by {}.", visible(&rejected.tool), rejected.caller);
         Ok(())
     }
-}
-
-/// Spells out the characters with which an agent's text could repaint the terminal, hide or change direction.
-pub(super) fn visible(text: &str) -> String {
-    let spell = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    text.chars().map(spell).collect()
 }

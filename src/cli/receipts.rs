@@ -1,14 +1,14 @@
 //! `countersign key` and `countersign receipt`.
 
-use std::io::Write as _;
-
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{remote::Remote, site::Site};
-use crate::receipts::{self, heads, keys};
+use crate::{
+    operations::http::encode_segment,
+    receipts::{self, heads, keys},
+};
 
 #[derive(Args)]
 pub struct Key {
@@ -38,6 +38,7 @@ impl Key {
 pub enum Receipt {
     /// Print a case's receipt, whether or not the gate is running
     Export {
+        /// The case's id, as in the address of its page
         case: String,
         #[command(flatten)]
         site: Site,
@@ -49,6 +50,7 @@ pub enum Receipt {
     },
     /// Erase the bodies of records, as an admin of the gate at COUNTERSIGN_URL with COUNTERSIGN_TOKEN
     Erase {
+        /// The case's id, as in the address of its page
         case: String,
         /// A record's number, counting from 0; may be repeated. A proposal's records go together
         #[arg(long = "record", value_name = "SEQ", required = true)]
@@ -64,21 +66,23 @@ impl Receipt {
         let text = match self {
             Self::Export { case, site } => {
                 let receipt =
-                    receipts::export(&site.store().await?, &keys::signer(&site.data()?)?, &case.into()).await?;
+                    receipts::export(&site.existing_store().await?, &keys::signer(&site.data()?)?, &case.into())
+                        .await?;
                 ensure!(!receipt.records.is_empty(), "there is no case `{}` in this store", receipt.case);
                 serde_json::to_string_pretty(&receipt)? + "\n"
             }
             Self::Erase { case, records, reason } => {
-                let route = format!("/cases/{}/erase", utf8_percent_encode(&case, NON_ALPHANUMERIC));
+                let route = format!("/cases/{}/erase", encode_segment(&case).map_err(anyhow::Error::msg)?);
                 let erased: Value =
                     Remote::from_env()?.post(&route, &json!({ "records": records, "reason": reason })).await?;
                 format!("Erased the bodies of records {}.\n", erased.get("records").unwrap_or_default())
             }
             Self::Heads { site } => {
-                let all = Vec::from_iter(heads::changed_since(&site.store().await?, 0).await?);
+                let all = Vec::from_iter(heads::changed_since(&site.existing_store().await?, 0).await?);
                 heads::lines(&all, &keys::signer(&site.data()?)?)?.concat()
             }
         };
-        Ok(std::io::stdout().write_all(text.as_bytes())?)
+        print!("{text}");
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use countersign_kernel::Refusal;
-use reqwest::{Client, Method, RequestBuilder, header::HeaderValue};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, header::HeaderValue};
 use serde::{Serialize, de::DeserializeOwned};
 use url::Url;
 
@@ -29,12 +29,16 @@ pub struct Remote {
 #[error("{} {}", .0.message, .0.hint)]
 pub struct RefusedError(pub Refusal);
 
+/// An environment variable, unless it is blank.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 impl Remote {
     pub fn from_env() -> Result<Self> {
-        let read = |name| std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let token = read("COUNTERSIGN_TOKEN")
+        let token = variable("COUNTERSIGN_TOKEN")
             .context("COUNTERSIGN_TOKEN is not set; make a token in the console or with `countersign token create`")?;
-        Self::new(read("COUNTERSIGN_URL").as_deref().unwrap_or(DEFAULT_URL), &token)
+        Self::new(variable("COUNTERSIGN_URL").as_deref().unwrap_or(DEFAULT_URL), &token)
     }
 
     pub fn new(url: &str, token: &str) -> Result<Self> {
@@ -66,15 +70,24 @@ impl Remote {
     /// Sends once and reads a JSON reply. A refusal becomes a [`RefusedError`].
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let url = &self.url;
-        let silent = |error| {
-            anyhow!("no answer from the gate at {url} ({}); start it, or set COUNTERSIGN_URL", http::describe(error))
+        let silent = |error: reqwest::Error| {
+            let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+            anyhow!(
+                "no answer from the gate at {url}: {cause}; start it with `countersign serve`, or set COUNTERSIGN_URL"
+            )
         };
         let response = request.send().await.map_err(silent)?;
         let status = response.status();
         let body = http::read_body(response, MAX_REPLY).await.map_err(silent)?.context("the reply is too large")?;
         let foreign = || format!("{url} answered {status}, and not as a gate does; check COUNTERSIGN_URL");
         if !status.is_success() {
-            bail!(RefusedError(serde_json::from_slice(&body).map_err(|_| anyhow!(foreign()))?));
+            let mut refusal: Refusal = serde_json::from_slice(&body).map_err(|_| anyhow!(foreign()))?;
+            if status == StatusCode::UNAUTHORIZED {
+                refusal.message =
+                    format!("The gate at {url} has no such token: it is mistyped, expired, revoked or another gate's.");
+                refusal.hint = "Set COUNTERSIGN_TOKEN to one from `countersign token create`.".to_owned();
+            }
+            bail!(RefusedError(refusal));
         }
         serde_json::from_slice(&body).with_context(foreign)
     }

@@ -14,10 +14,13 @@ pub struct Schema {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Subject {
+    /// A playbook
     Playbook,
     /// A playbook's example cases
     Examples,
+    /// countersign.yaml
     Config,
+    /// The HTTP API
     Openapi,
 }
 
@@ -29,6 +32,7 @@ impl Schema {
             Subject::Config => schema_for!(Config).to_value(),
             Subject::Openapi => doors::api::routes().openapi(),
         };
-        Ok(std::io::Write::write_all(&mut std::io::stdout(), format!("{document:#}\n").as_bytes())?)
+        println!("{document:#}");
+        Ok(())
     }
 }

@@ -1,11 +1,13 @@
 //! `countersign serve`, and the running of a server, which the demo shares.
 
-use std::{fs::File, net::SocketAddr};
+use std::{fs::File, io::ErrorKind, net::SocketAddr};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, anyhow};
 use axum::Router;
 use clap::Args;
+use countersign_kernel::Proof;
 use tokio::net::TcpListener;
+use url::Url;
 
 use super::site::Site;
 use crate::{
@@ -25,7 +27,7 @@ const FIRST_PERSON: &str = "operator";
 
 #[derive(Args)]
 pub struct Listen {
-    /// The address to listen on
+    /// The IP address and port to listen on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4790", env = "COUNTERSIGN_LISTEN")]
     listen: SocketAddr,
 }
@@ -61,14 +63,36 @@ impl Serve {
             person => person.filter(|_| file.path.is_none()),
         };
         match person {
-            Some(name) => super::people::welcome(gate, &name).await?,
+            Some(name) => welcome(gate, &name).await?,
             None => println!(
                 "For a sign-in link, run `countersign sign-in NAME`; for a passkey, `countersign people invite NAME`."
             ),
         }
-        super::people::warn_of_an_address_without_passkeys(gate);
+        warn_of_an_address_without_passkeys(gate);
         let router = server.router();
         server.serve(router).await
+    }
+}
+
+/// Prints the ways in for the person who has just started a gate.
+async fn welcome(gate: &Gate, name: &str) -> Result<()> {
+    println!("Sign in as {name}, once, within an hour: {}", gate.identity.sign_in_link(name, &gate.url).await?);
+    if gate.proof() == Proof::Passkey && gate.identity.usable_passkeys(name).await?.is_empty() {
+        let link = gate.identity.invite(name, &gate.url).await?;
+        println!("Approving takes a passkey. Make yours here, in a browser that no agent drives: {link}");
+    }
+    Ok(())
+}
+
+fn warn_of_an_address_without_passkeys(gate: &Gate) {
+    let host = gate.url.parse::<Url>().ok().and_then(|url| url.domain().map(str::to_owned));
+    let works =
+        host.is_some_and(|host| gate.url.starts_with("https:") || host == "localhost" || host.ends_with(".localhost"));
+    if !works && gate.proof() == Proof::Passkey {
+        tracing::warn!(
+            "browsers offer no passkeys at {}, so nobody can approve; set `public_url` to an https address with a host name",
+            gate.url
+        );
     }
 }
 
@@ -87,9 +111,12 @@ impl Server {
         listen: &Listen,
     ) -> Result<Self> {
         let (address, database) = (listen.listen, file.database()?);
-        let listener = TcpListener::bind(address).await;
-        let listener =
-            listener.with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
+        let listener = TcpListener::bind(address).await.map_err(|error| match error.kind() {
+            ErrorKind::AddrInUse => anyhow!(
+                "{address} is in use, perhaps by another gate or the demo; stop that, or choose another port with --listen"
+            ),
+            _ => anyhow!("cannot listen on {address}: {error}; choose another address with --listen"),
+        })?;
         let lock = database.is_none().then(|| data.lock()).transpose()?;
         data.signing_key()?;
         let store = Store::open(&data, database.as_deref()).await?;

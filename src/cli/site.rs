@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 
 use crate::{config::ConfigFile, data_folder::DataFolder, store::Store};
@@ -30,9 +30,26 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn data(&self) -> Result<DataFolder> {
+    fn folder(&self) -> Result<PathBuf> {
         let path = self.data.clone().or_else(|| Some(std::env::home_dir()?.join(".countersign")));
-        DataFolder::open(&path.context("there is no home folder; name a data folder with --data")?)
+        path.context("there is no home folder; name a data folder with --data")
+    }
+
+    pub fn data(&self) -> Result<DataFolder> {
+        DataFolder::open(&self.folder()?)
+    }
+
+    /// For commands that would otherwise take a mistyped folder for a gate with nothing in it.
+    pub async fn existing_store(&self) -> Result<Store> {
+        let folder = self.folder()?;
+        // A folder that cannot be looked into gets its own error on opening.
+        let is_there = folder.join(DataFolder::STORE).try_exists().unwrap_or(true);
+        ensure!(
+            is_there || self.config.load()?.database()?.is_some(),
+            "there is no gate in `{}`; name its folder with --data, or start one with `countersign serve`",
+            folder.display()
+        );
+        self.store().await
     }
 
     /// The store, whether or not a gate is running on it.

@@ -43,7 +43,7 @@ struct Uses {
 
 impl Suggest {
     pub async fn run(self) -> Result<()> {
-        let (file, store) = (self.site.config.load()?, self.site.store().await?);
+        let (file, store) = (self.site.config.load()?, self.site.existing_store().await?);
         let mut servers = file.config.servers.clone();
         servers.retain(|name, _| self.server.as_ref().is_none_or(|only| only == name));
         ensure!(

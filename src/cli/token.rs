@@ -10,17 +10,17 @@ use crate::identity::{Identity, Member, TokenTerms};
 #[derive(Subcommand)]
 pub enum Token {
     /// Create or update a person or an agent, and print a new token. Older tokens stay valid
-    #[command(after_help = "Examples:\n  countersign token create oncall --role operator\n  \
-                            countersign token create bot --sponsor oncall\n  countersign token create alerts --role reporter")]
     Create(Create),
 }
 
 #[derive(Args)]
 pub struct Create {
+    /// The person's or agent's name
     name: String,
     /// A role, in place of the old ones; may be repeated [default for a new person: operator]
     #[arg(long = "role", value_name = "ROLE")]
     roles: Vec<String>,
+    /// The tenant of a new person [default: default]
     #[arg(long)]
     tenant: Option<String>,
     /// Make an agent that acts for this person, with at most their roles
@@ -53,7 +53,7 @@ impl Token {
 
 #[derive(Args)]
 pub struct SignIn {
-    /// A person who was made with `countersign token create`
+    /// A person, as `countersign people list` shows them. A new gate has `operator`
     name: String,
     #[command(flatten)]
     site: Site,
@@ -61,10 +61,13 @@ pub struct SignIn {
 
 impl SignIn {
     pub async fn run(self) -> Result<()> {
-        let (store, name) = (self.site.store().await?, self.name);
+        let (store, name) = (self.site.existing_store().await?, self.name);
         let identity = Identity::at_terminal(store.clone());
         let is_person = identity.actor(&name).await?.is_some_and(|actor| actor.is_person());
-        ensure!(is_person, "`{name}` is not a person here; make them with `countersign token create {name}`");
+        ensure!(
+            is_person,
+            "`{name}` is not a person here; see who is with `countersign people list`, or add them with `countersign people invite {name}`"
+        );
         let url = public_url(&store).await?;
         println!("{}", identity.sign_in_link(&name, &url).await?);
         Ok(())

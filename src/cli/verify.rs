@@ -1,27 +1,20 @@
-//! `countersign verify` and `countersign audit`. Text from a receipt is printed with its control characters escaped.
+//! `countersign verify`. Text from a receipt is printed with its control characters escaped.
 
-use std::{
-    fs::File,
-    io::{BufReader, Read as _},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use countersign_kernel::{Playbook, ProposalStatus};
-use countersign_receipt::{Finding, PublicKey, Report, Trust, Verifier};
+use countersign_receipt::{Approvers, Finding, PublicKey, Report, Trust, Verifier, passkey::Passkey};
 
-use super::site::Site;
-use crate::{
-    config::read_source,
-    receipts::{audit, keys},
-};
+use super::output::visible;
+use crate::config::{read_source, read_text};
 
-const MAX_RECEIPT: u64 = 1 << 30;
+const MAX_RECEIPT_MIB: u64 = 1024;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  countersign key > gate.pub\n  countersign verify receipt.json --key gate.pub")]
 pub struct Verify {
+    /// The receipt, as the console or `countersign receipt export` saved it
     receipt: PathBuf,
     /// The keys to trust, one to a line, as `countersign key` prints them
     #[arg(long, value_name = "FILE")]
@@ -46,8 +39,9 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<()> {
         let playbook = self.playbook.map(|path| anyhow::Ok(Playbook::load(&read_source(&path)?)?.hash)).transpose()?;
-        let approvers = self.approvers.as_deref().map(super::people::read_keys).transpose()?;
+        let approvers = self.approvers.as_deref().map(read_approvers).transpose()?;
         let trust = Trust { keys: read_keys(&self.key)?, playbook, approvers };
+        let read_receipt = |path: &Path| read_text(path, MAX_RECEIPT_MIB);
         let older = self.extends.as_deref().map(read_receipt).transpose()?;
         let mut report = Verifier::new(trust).verify(&read_receipt(&self.receipt)?, older.as_deref());
         if let (true, true, Finding::NotChecked(flaw)) = (self.strict, report.holds, &report.replayed) {
@@ -56,13 +50,13 @@ impl Verify {
         if self.json {
             println!("{}", serde_json::to_string(&report)?);
         } else {
-            account(&report).iter().for_each(|line| println!("{}", plain(line)));
+            account(&report).iter().for_each(|line| println!("{}", visible(line)));
         }
-        report.flaw().map_or(Ok(()), |flaw| bail!("the receipt does not hold: {}", plain(&flaw.to_string())))
+        report.flaw().map_or(Ok(()), |flaw| bail!("the receipt does not hold: {}", visible(&flaw.to_string())))
     }
 }
 
-fn read_keys(path: &Path) -> Result<Vec<PublicKey>> {
+pub(super) fn read_keys(path: &Path) -> Result<Vec<PublicKey>> {
     let text = read_source(path)?.text;
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let keys = lines.map(|(number, line)| line.parse().with_context(|| format!("{}:{number}", path.display())));
@@ -71,17 +65,16 @@ fn read_keys(path: &Path) -> Result<Vec<PublicKey>> {
     Ok(keys)
 }
 
-fn read_receipt(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    (File::open(path).and_then(|file| file.take(MAX_RECEIPT + 1).read_to_string(&mut text)))
-        .with_context(|| format!("cannot read `{}` as UTF-8 text", path.display()))?;
-    ensure!(text.len() as u64 <= MAX_RECEIPT, "`{}` is larger than 1 GiB", path.display());
-    Ok(text)
-}
-
-fn plain(text: &str) -> String {
-    let shown = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    text.chars().map(shown).collect()
+/// Reads what `countersign people keys` printed.
+fn read_approvers(path: &Path) -> Result<Approvers> {
+    let text = read_source(path)?.text;
+    let each = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+        match line.split_whitespace().collect::<Vec<_>>().as_slice() {
+            [name, key] if key.parse::<Passkey>().is_ok() => Ok(((*name).to_owned(), (*key).to_owned())),
+            _ => bail!("{}:{number}: this is not `NAME KEY` as `countersign people keys` prints it", path.display()),
+        }
+    });
+    each.collect()
 }
 
 fn account(report: &Report) -> Vec<String> {
@@ -123,53 +116,4 @@ fn account(report: &Report) -> Vec<String> {
     lines.extend([String::new(), "A receipt does not prove:".to_owned()]);
     lines.extend(report.not_proven.iter().map(|limit| format!("  - {limit}")));
     lines
-}
-
-#[derive(Args)]
-pub struct Audit {
-    /// Signed heads that were kept elsewhere; may be repeated
-    #[arg(long, value_name = "FILE")]
-    heads: Vec<PathBuf>,
-    /// The keys to trust [default: those in the data folder]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
-    /// Print the findings as JSON, with stable codes
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    site: Site,
-}
-
-impl Audit {
-    pub async fn run(self) -> Result<()> {
-        let data = self.site.data()?;
-        let keys = self.key.as_deref().map_or_else(|| keys::all(&data), read_keys)?;
-        let mut witnessed = audit::Witnessed::new();
-        for path in &self.heads {
-            let read = File::open(path)
-                .map_err(Into::into)
-                .and_then(|file| audit::read_heads(BufReader::new(file), &keys, &mut witnessed));
-            read.with_context(|| format!("cannot use the heads in `{}`", path.display()))?;
-        }
-        let verifier = Verifier::new(Trust { keys, ..Trust::default() });
-        let audit = audit::run(&self.site.store().await?, &keys::signer(&data)?, verifier, witnessed).await?;
-        if self.json {
-            println!("{}", serde_json::to_string(&audit)?);
-        } else {
-            for (word, found) in [("NO", &audit.flaws), ("not replayed", &audit.not_replayed)] {
-                found
-                    .iter()
-                    .for_each(|found| println!("{}", plain(&format!("{}  {word}: {}", found.case, found.flaw))));
-            }
-            println!(
-                "Cases: {}. Records: {}. Cases that an outside head names: {}.",
-                audit.cases, audit.records, audit.witnessed
-            );
-            if audit.witnessed == 0 {
-                println!("With no --heads, a deleted case or a dropped tail cannot show.");
-            }
-        }
-        ensure!(audit.holds, "{} of {} cases do not hold", audit.flaws.len(), audit.cases);
-        Ok(())
-    }
 }

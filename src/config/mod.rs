@@ -4,9 +4,13 @@ mod deployment;
 pub mod reload;
 mod secrets;
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read as _,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use countersign_kernel::{Period, Proof, yaml::Source};
 pub use deployment::Deployment;
 use indexmap::IndexMap;
@@ -15,6 +19,9 @@ pub use secrets::Secrets;
 use serde::Deserialize;
 
 use crate::operations::OperationConfig;
+
+/// What reads a file may have a lower limit of its own.
+const MAX_SOURCE_MIB: u64 = 64;
 
 /// Every key is optional. In addresses, headers and environments, `${NAME}` reads the gate's environment.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -104,7 +111,13 @@ pub fn may_be_blank<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Defa
 }
 
 pub fn read_source(path: &Path) -> Result<Source> {
-    let text =
-        std::fs::read_to_string(path).with_context(|| format!("cannot read `{}` as UTF-8 text", path.display()))?;
-    Ok(Source::new(path.display().to_string(), &text))
+    Ok(Source::new(path.display().to_string(), &read_text(path, MAX_SOURCE_MIB)?))
+}
+
+pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
+    let (name, limit, mut bytes) = (path.display(), max_mib << 20, Vec::new());
+    (File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)))
+        .with_context(|| format!("cannot read `{name}`"))?;
+    ensure!(bytes.len() as u64 <= limit, "`{name}` is larger than {max_mib} MiB");
+    String::from_utf8(bytes).ok().with_context(|| format!("`{name}` is not UTF-8 text; save it as UTF-8"))
 }

@@ -10,7 +10,7 @@ use countersign_memory::{Embedding, Model};
 use tokio::task::spawn_blocking;
 
 use super::libraries::Asked;
-use crate::{config::ConfigFile, gate::Gate, store::StoreError};
+use crate::{config::ConfigFile, gate::Gate, progress::Progress, store::StoreError};
 
 /// How long a recall waits for memories to be embedded. Those still waiting then are compared by their words.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -31,7 +31,10 @@ pub fn load_model(gate: &Gate, file: &ConfigFile) {
     tokio::spawn(async move {
         let load = async || {
             if own.is_none() {
-                Model::download(&name, &folder).await?;
+                let progress = Progress::default();
+                let tell =
+                    |file: &str, bytes: u64| progress.show(format_args!("Downloading {file}: {} MiB", bytes >> 20));
+                Model::download(&name, &folder, tell).await?;
             }
             let folder = folder.clone();
             spawn_blocking(move || Model::load(&folder)).await?

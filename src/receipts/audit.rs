@@ -10,7 +10,7 @@ use countersign_kernel::CaseId;
 use countersign_receipt::{Finding, Flaw, Head, Heads, PublicKey, Signer, Verifier};
 use serde::Serialize;
 
-use crate::store::Store;
+use crate::{progress::Progress, store::Store};
 
 #[derive(Debug, Serialize)]
 pub struct CaseFlaw {
@@ -53,7 +53,9 @@ pub async fn run(store: &Store, signer: &Signer, mut verifier: Verifier, mut wit
     for id in stored.fetch_all(store.pool()).await? {
         witnessed.entry(id.into()).or_default();
     }
+    let (progress, total) = (Progress::default(), witnessed.len());
     for (case, heads) in witnessed {
+        progress.show(format_args!("Verifying case {} of {total}", audit.cases + 1));
         let receipt = super::export(store, signer, &case).await?;
         let report = verifier.verify(&serde_json::to_string(&receipt)?, None);
         audit.cases += 1;

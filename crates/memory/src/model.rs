@@ -21,8 +21,9 @@ pub struct Model {
 }
 
 impl Model {
-    /// Fetches those of a hub model's files that `folder` lacks. `HF_ENDPOINT` names another hub.
-    pub async fn download(name: &str, folder: &Path) -> Result<()> {
+    /// Fetches those of a hub model's files that `folder` lacks. `HF_ENDPOINT` names another hub. `progress` is told
+    /// each file's name and how many of its bytes have come.
+    pub async fn download(name: &str, folder: &Path, progress: impl Fn(&str, u64)) -> Result<()> {
         let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
         let patience = Duration::from_secs(300);
         let client = reqwest::Client::builder().connect_timeout(patience / 10).read_timeout(patience).build()?;
@@ -35,6 +36,7 @@ impl Model {
                 length += chunk.len() as u64;
                 ensure!(length <= MAX_FILE, "`{url}` is larger than 4 GiB");
                 partial.write_all(&chunk)?;
+                progress(file, length);
             }
             partial.persist(folder.join(file))?;
         }

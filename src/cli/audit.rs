@@ -1,0 +1,59 @@
+//! `countersign audit`.
+
+use std::{fs::File, io::BufReader, path::PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+use countersign_receipt::{Trust, Verifier};
+
+use super::{output::visible, site::Site, verify::read_keys};
+use crate::receipts::{audit, keys};
+
+#[derive(Args)]
+pub struct Audit {
+    /// Signed heads that were kept elsewhere; may be repeated
+    #[arg(long, value_name = "FILE")]
+    heads: Vec<PathBuf>,
+    /// The keys to trust [default: those in the data folder]
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// Print the findings as JSON, with stable codes
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    site: Site,
+}
+
+impl Audit {
+    pub async fn run(self) -> Result<()> {
+        let (store, data) = (self.site.existing_store().await?, self.site.data()?);
+        let keys = self.key.as_deref().map_or_else(|| keys::all(&data), read_keys)?;
+        let mut witnessed = audit::Witnessed::new();
+        for path in &self.heads {
+            let read = File::open(path)
+                .map_err(Into::into)
+                .and_then(|file| audit::read_heads(BufReader::new(file), &keys, &mut witnessed));
+            read.with_context(|| format!("cannot use the heads in `{}`", path.display()))?;
+        }
+        let verifier = Verifier::new(Trust { keys, ..Trust::default() });
+        let audit = audit::run(&store, &keys::signer(&data)?, verifier, witnessed).await?;
+        if self.json {
+            println!("{}", serde_json::to_string(&audit)?);
+        } else {
+            for (word, found) in [("NO", &audit.flaws), ("not replayed", &audit.not_replayed)] {
+                found
+                    .iter()
+                    .for_each(|found| println!("{}", visible(&format!("{}  {word}: {}", found.case, found.flaw))));
+            }
+            println!(
+                "Cases: {}. Records: {}. Cases that an outside head names: {}.",
+                audit.cases, audit.records, audit.witnessed
+            );
+            if audit.witnessed == 0 {
+                println!("With no --heads, a deleted case or a dropped tail cannot show.");
+            }
+        }
+        ensure!(audit.holds, "{} of {} cases do not hold", audit.flaws.len(), audit.cases);
+        Ok(())
+    }
+}
