@@ -5,13 +5,13 @@ import { ApprovePage } from './card/ApprovePage'
 import { CasePage } from './case/CasePage'
 import { ServersPage } from './guard/ServersPage'
 import { InboxPage } from './inbox/InboxPage'
-import { NotificationsPage } from './notify/NotificationsPage'
-import { DrillPage } from './receipts/DrillPage'
-import { ReceiptPage } from './receipts/ReceiptPage'
 import { MemoryPage } from './memory/MemoryPage'
 import { ReviewPage } from './memory/ReviewPage'
+import { NotificationsPage } from './notify/NotificationsPage'
 import { EnrolPage } from './people/EnrolPage'
 import { PeoplePage } from './people/PeoplePage'
+import { DrillPage } from './receipts/DrillPage'
+import { ReceiptPage } from './receipts/ReceiptPage'
 import { SessionsPage } from './rescue/SessionsPage'
 
 export interface PageProps {
@@ -30,17 +30,18 @@ export interface Route {
   open?: boolean
 }
 
+/** In the header's order: the day's work, then what is set up once. */
 export const pages: Route[] = [
   { path: '/', View: InboxPage, nav: 'Inbox' },
-  { path: '/servers', View: ServersPage, nav: 'Servers' },
   { path: '/sessions', View: SessionsPage, nav: 'Sessions' },
+  { path: '/memory', View: MemoryPage, nav: 'Memory' },
+  { path: '/servers', View: ServersPage, nav: 'Servers' },
+  { path: '/people', View: PeoplePage, nav: 'People' },
   { path: '/notifications', View: NotificationsPage, nav: 'Notifications' },
+  { path: '/drill', View: DrillPage, nav: 'Drill' },
   { path: '/cases/:id', View: CasePage },
   { path: '/cases/:id/receipt', View: ReceiptPage },
-  { path: '/drill', View: DrillPage, nav: 'Drill' },
   { path: '/approve/:id', View: ApprovePage, standalone: true },
-  { path: '/memory', View: MemoryPage, nav: 'Memory' },
   { path: '/review/:id', View: ReviewPage, standalone: true },
-  { path: '/people', View: PeoplePage, nav: 'People' },
   { path: '/enrol', View: EnrolPage, standalone: true, open: true },
 ]

@@ -4,8 +4,9 @@ import fs from 'node:fs'
 import axe from 'axe-core'
 import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { demoGate, inProject, stockConfig } from '../harness'
+import { inProject, stockConfig } from '../harness'
 import { button, cards, useBrowser, withTools, WRITING_TOOLS } from './stage'
+import { busyDemo, busyGate } from './tour'
 
 const { stage, visit } = useBrowser()
 const STILL = { reducedMotion: 'reduce' } as const
@@ -67,23 +68,26 @@ test('no state of a case or a card has a serious axe finding', { timeout: 240_00
   expect(found.concat(await findings(page, 'disconnected'))).toEqual([])
 })
 
-test('no page of the demo has a serious axe finding', { timeout: 300_000 }, async () => {
-  const { gate, info, cases, operator } = await demoGate()
-  const page = await visit(gate.url, STILL)
+test('no page has a serious axe finding', { timeout: 400_000 }, async () => {
+  const [demo, own] = await Promise.all([busyDemo(), busyGate()])
+  const table = fs.readFileSync(inProject('console/src/pages.ts'), 'utf8')
+  const visited = [...demo.stops, ...own.stops].map(([path]) => path.replace(/[?#].*/, ''))
+  const routes = [...table.matchAll(/path: '([^']+)'/g)].map(([, route]) => route)
+  expect(routes).toContain('/cases/:id')
+  expect(routes.filter((route) => !visited.some((path) => new RegExp(`^${route.replace(':id', '[^/]+')}$`).test(path)))).toEqual([])
+
+  const page = await visit(demo.gate.url, STILL)
   await settled(page)
   const found = await findings(page, 'signed out')
-  await page.goto(info.sign_in_url)
-  await page.getByText('The systems here are simulated.').waitFor()
-
-  const table = fs.readFileSync(inProject('console/src/pages.ts'), 'utf8')
-  const fixed = [...table.matchAll(/path: '([^':]+)'/g)].map(([, path]) => path)
-  expect(fixed).toContain('/')
-  const demoCases = (await operator.cases()).filter(({ id }) => Object.values(cases).includes(id))
-  const oneOfEachPlaybook = new Map(demoCases.map(({ playbook, id }) => [playbook, `/cases/${id}`]))
-  for (const path of [...fixed, ...oneOfEachPlaybook.values()]) {
-    await page.goto(gate.url + path)
-    await settled(page)
-    found.push(...(await findings(page, path)))
+  for (const [link, stops] of [[demo.info.sign_in_url, demo.stops], [own.signInUrl, own.stops]] as const) {
+    await page.goto(link)
+    for (const [path, press] of stops) {
+      await page.goto(new URL(path, link).href)
+      if (press) await button(page, press).click()
+      await settled(page)
+      expect(await page.getByText(/No such|NOT_FOUND|could not be drawn|not signed in/).count(), path).toBe(0)
+      found.push(...(await findings(page, path)))
+    }
   }
   expect(found).toEqual([])
 })
