@@ -110,10 +110,11 @@ test('breaking the glass takes its role and a reason, and the role is checked ag
   expect((await smash(first, 'Nobody answers.')).json).toMatchObject({ status: 'approved', votes: [{ person: 'olga', break_glass: 'Nobody answers.' }] });
   expect((await execute(first)).status).toBe('done');
   expect((await operator.timeline(id)).map(({ summary }) => summary)).toContain('Broke the glass for ship: Nobody answers.');
-  expect(await hook.got(1)).toMatchObject([{ kind: 'break_glass', text: expect.stringContaining('Nobody answers.') }]);
+  await hook.got(1);
 
   const second = (await agent.call(id, 'ship', { count: 2 })).proposal;
   await smash(second, 'Again.');
+  expect(await hook.got(2)).toMatchObject(['Nobody answers.', 'Again.'].map((reason) => ({ kind: 'break_glass', text: expect.stringContaining(reason) })));
   await site.token('olga', '--role', 'operator');
   expect((await execute(second)).status).toBe('void');
   expect(site.effects()).toEqual(['ship 1']);
