@@ -8,7 +8,7 @@ use clap::Args;
 use countersign_kernel::Proof;
 use serde_json::json;
 
-use super::serve::{Listen, Server};
+use super::server::{Listen, Server};
 use crate::{
     config::{Config, ConfigFile, Deployment},
     data_folder::DataFolder,

@@ -23,6 +23,7 @@ mod remote;
 mod resume;
 mod schema;
 mod serve;
+mod server;
 mod site;
 mod suggest;
 mod test;

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::{output::visible, serve::PUBLIC_URL, site::Site};
+use super::{output::visible, server::PUBLIC_URL, site::Site};
 use crate::{
     identity::{DEFAULT_TENANT, Identity, Member},
     store::Store,

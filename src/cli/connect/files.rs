@@ -1,5 +1,4 @@
-//! `countersign connect` and `countersign disconnect`. Every change is worked out and shown before any file is
-//! written, and each file is replaced whole or not at all.
+//! The files that connect a coding client, and the changes to them. Each file is replaced whole or not at all.
 
 use std::{
     collections::BTreeSet,
@@ -8,40 +7,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, Result, bail, ensure};
-use clap::{Args, ValueEnum};
-use countersign_kernel::{ActorKind, REPORTER};
+use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use super::remote::{Remote, variable};
-use crate::rescue::clients::settings::{self, CLAUDE_EVENTS, CODEX_EVENTS, Entry, edit_json};
-
-const REPORTER_TOKEN: &str = "COUNTERSIGN_REPORTER_TOKEN";
-const MAKE_AGENT: &str = "make one with `countersign token create NAME --sponsor PERSON`";
-const MAKE_REPORTER: &str = "make one with `countersign token create NAME --role reporter`";
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Client {
-    ClaudeCode,
-    Codex,
-}
-
-#[derive(Args)]
-pub struct Connect {
-    client: Client,
-    /// Do not ask before writing
-    #[arg(long, short)]
-    yes: bool,
-    /// Show the changes and write nothing
-    #[arg(long)]
-    dry_run: bool,
-}
+use super::{Client, Tokens};
+use crate::{
+    cli::remote::variable,
+    rescue::clients::settings::{self, CLAUDE_EVENTS, CODEX_EVENTS, Entry, edit_json},
+};
 
 /// What the hooks need, and what `disconnect` needs to leave things as they were.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Connection {
+pub struct Connection {
     pub url: String,
     pub token: String,
     /// The files that were not there.
@@ -51,22 +30,16 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let text = read(path)?.with_context(|| format!("`{}` is not there", path.display()))?;
         serde_json::from_value(settings::parse(&text)?.into())
             .with_context(|| format!("cannot use `{}`", path.display()))
     }
 }
 
-struct Tokens {
-    url: String,
-    agent: String,
-    reporter: String,
-}
-
 /// `None` stands for a file that is not there.
-struct Change {
-    path: PathBuf,
+pub(super) struct Change {
+    pub path: PathBuf,
     before: Option<String>,
     after: Option<String>,
     holds_token: bool,
@@ -88,7 +61,7 @@ impl Client {
     }
 
     /// The connection, the file of hooks and the file of MCP servers.
-    fn files(self) -> Result<[PathBuf; 3]> {
+    pub(super) fn files(self) -> Result<[PathBuf; 3]> {
         let home = env::home_dir().context("there is no home folder")?;
         let folder = |name, in_home| variable(name).map_or_else(|| home.join(in_home), PathBuf::from);
         let connection = folder("XDG_CONFIG_HOME", ".config").join(format!("countersign/{}.json", self.name()));
@@ -122,7 +95,7 @@ impl Client {
     }
 
     /// With tokens it connects, and with none it disconnects.
-    fn changes(self, tokens: Option<&Tokens>) -> Result<Vec<Change>> {
+    pub(super) fn changes(self, tokens: Option<&Tokens>) -> Result<Vec<Change>> {
         let [own, hooks, servers] = self.files()?;
         let (program, connection) = (env::current_exe()?.display().to_string(), own.display().to_string());
         let entry = tokens.map(|Tokens { url, agent, .. }| Entry {
@@ -190,7 +163,7 @@ impl Client {
 }
 
 impl Change {
-    fn show(&self, connection: &Path) {
+    pub(super) fn show(&self, connection: &Path) {
         let name = self.path.display().to_string();
         if self.path == connection {
             let verb = if self.after.is_some() { "Write" } else { "Remove" };
@@ -209,7 +182,7 @@ impl Change {
         println!();
     }
 
-    fn write(&self) -> io::Result<()> {
+    pub(super) fn write(&self) -> io::Result<()> {
         let Some(text) = &self.after else { return fs::remove_file(&self.path) };
         // Settings are often a link into a repository of dotfiles, and must stay one.
         let path = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
@@ -223,75 +196,5 @@ impl Change {
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
         Ok(file.persist(&path).map(drop)?)
-    }
-}
-
-#[derive(Deserialize)]
-struct Holder {
-    name: String,
-    kind: ActorKind,
-    roles: BTreeSet<String>,
-}
-
-impl Tokens {
-    /// The agent can read both tokens, so neither may be one that could decide a proposal.
-    async fn checked() -> Result<Self> {
-        let agent = variable("COUNTERSIGN_TOKEN")
-            .with_context(|| format!("set COUNTERSIGN_TOKEN to an agent's token; {MAKE_AGENT}"))?;
-        let (remote, reporter) = (Remote::from_env()?, variable(REPORTER_TOKEN).unwrap_or_else(|| agent.clone()));
-        let Holder { name, kind, .. } = remote.get("/me").await?;
-        ensure!(
-            kind == ActorKind::Agent,
-            "COUNTERSIGN_TOKEN is {name}'s own, and the agent could act as them with it; it needs an agent's: {MAKE_AGENT}"
-        );
-        let Holder { name, kind, roles } =
-            Remote::new(&remote.url, &reporter)?.get("/me").await.context(REPORTER_TOKEN)?;
-        ensure!(
-            roles.contains(REPORTER) && (kind == ActorKind::Agent || roles.len() == 1),
-            "the hooks cannot use the token of {name}; set {REPORTER_TOKEN} to one with the role `reporter` alone: {MAKE_REPORTER}"
-        );
-        Ok(Self { url: remote.url, agent, reporter })
-    }
-}
-
-impl Connect {
-    pub async fn connect(self) -> Result<()> {
-        if self.apply(Some(&Tokens::checked().await?))? {
-            println!("Connected. Sessions that start from now on report to the gate.");
-            if matches!(self.client, Client::Codex) {
-                println!("Codex skips new hooks until you trust them in `/hooks`.");
-            }
-        }
-        Ok(())
-    }
-
-    pub fn disconnect(self) -> Result<()> {
-        if self.apply(None)? {
-            println!("Disconnected. The tokens stay valid until you revoke them.");
-        }
-        Ok(())
-    }
-
-    fn apply(&self, tokens: Option<&Tokens>) -> Result<bool> {
-        let (changes, [connection, ..]) = (self.client.changes(tokens)?, self.client.files()?);
-        changes.iter().for_each(|change| change.show(&connection));
-        if changes.is_empty() {
-            println!("There is nothing to change.");
-        }
-        if changes.is_empty() || self.dry_run {
-            return Ok(false);
-        }
-        if !self.yes {
-            eprint!("Make these changes? [y/N] ");
-            let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-            if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-                bail!("nothing was changed; answer `y`, or pass --yes");
-            }
-        }
-        // A running client rewrites its files all the time, so they are read afresh after the wait for an answer.
-        for change in self.client.changes(tokens)? {
-            change.write().with_context(|| format!("cannot write `{}`", change.path.display()))?;
-        }
-        Ok(true)
     }
 }
