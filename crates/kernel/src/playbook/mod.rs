@@ -141,11 +141,6 @@ impl Playbook {
     pub fn acts_in(&self, phase: &str) -> bool {
         self.tools.values().any(|tool| tool.builtin.is_none() && tool.is_in(phase))
     }
-
-    /// Whether a surface can change with time alone, so that whoever shows one must look again.
-    pub fn watches_the_clock(&self) -> bool {
-        self.tools.values().filter_map(|tool| tool.when.as_ref()).any(|when| when.uses("now"))
-    }
 }
 
 impl Tool {

@@ -117,7 +117,6 @@ panels: { log: { title: Log, op: orders.log } }",
 #[test]
 fn a_tool_can_lapse_with_time_alone() {
     let mut stage = Stage::new("\n  brief: { when: \"now - entered < duration('10m')\" }");
-    assert!(stage.playbook.watches_the_clock() && !Stage::new(REFUND).playbook.watches_the_clock());
     stage.pass("9m");
     assert_eq!(names(&stage, "bot"), ["brief", "get_proposal"]);
     stage.pass("1m");
