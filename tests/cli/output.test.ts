@@ -33,7 +33,9 @@ test('colour is for a terminal alone, and NO_COLOR turns it off', async () => {
 });
 
 test('long work shows its progress on a terminal, wipes it, and shows none to a script', async () => {
-  const { site, gate, operator } = await stockGate();
+  const { site, gate, operator, id } = await stockGate();
+  // A copy reports after each full batch of rows.
+  await Promise.all(Array.from({ length: 200 }, () => operator.call(id, 'no_such_tool')));
   const env = { COUNTERSIGN_URL: gate.url, COUNTERSIGN_TOKEN: operator.token! };
   const work = (name: string): [string[], string][] => [
     [['audit'], 'Verifying case 1 of 1'],

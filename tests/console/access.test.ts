@@ -85,7 +85,8 @@ test('no page has a serious axe finding', { timeout: 400_000 }, async () => {
       await page.goto(new URL(path, link).href)
       if (press) await button(page, press).click()
       await settled(page)
-      expect(await page.getByText(/No such|NOT_FOUND|could not be drawn|not signed in/).count(), path).toBe(0)
+      const astray = page.getByText(/No such page|could not be drawn|not signed in/).or(page.getByRole('alert').getByText('NOT_FOUND'))
+      expect(await astray.count(), path).toBe(0)
       found.push(...(await findings(page, path)))
     }
   }

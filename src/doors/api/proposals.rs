@@ -143,7 +143,8 @@ async fn break_glass(
     Path(id): Path<ProposalId>,
     Body(body): Body<Emergency>,
 ) -> ApiResult<Card> {
-    sign(&gate, &signer, &id, Command::BreakGlass { proposal: id.clone(), digest: body.digest, reason: body.reason }).await
+    sign(&gate, &signer, &id, Command::BreakGlass { proposal: id.clone(), digest: body.digest, reason: body.reason })
+        .await
 }
 
 #[derive(Deserialize, JsonSchema)]
