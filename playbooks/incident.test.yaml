@@ -13,7 +13,7 @@ cases:
       - call: get_incident_overview
         expect:
           result: { unlocked_actions: [], escalation: null }
-          withheld: [rollback_deploy, toggle_feature_flag, scale_service, drain_region, renew_certificate]
+          withheld: [rollback_deploy, toggle_feature_flag, scale_service, restart_service, drain_region, renew_certificate]
           offered: [page_oncall, publish_status_update]
       - call: rollback_deploy
         args: &bad { service: checkout, sha: bad1234 }
@@ -37,7 +37,7 @@ cases:
     steps:
       - call: request_escalation
         args: { rationale: A bad deploy., intended_actions: [roll it back] }
-        expect: { code: NOT_AN_ACTION, alternatives: [rollback_deploy, toggle_feature_flag, scale_service, renew_certificate] }
+        expect: { code: NOT_AN_ACTION, alternatives: [rollback_deploy, toggle_feature_flag, scale_service, restart_service, renew_certificate] }
       - { call: request_escalation, args: { rationale: A bad region., intended_actions: [drain_region] }, expect: { code: NOT_CONNECTED } }
       - { call: request_escalation, args: { rationale: A bad deploy., intended_actions: [rollback_deploy], lasts: 5h }, expect: { code: TOO_LONG } }
 
@@ -167,3 +167,85 @@ cases:
         expect: { result: { verdict: recovered, alerts_still_firing: [alertmanager] } }
       - { call: declare_mitigated, args: *sure }
       - { call: resolve_incident, expect: { show: { alerts_still_firing: [alertmanager] } } }
+
+  - name: the overview and the cards name every source whose alert still fires
+    steps:
+      - report:
+          grafana: { status: firing }
+          pagerduty: { status: firing, id: PINC001 }
+          datadog: { status: resolved }
+        call: get_incident_overview
+        expect: { result: { alerts: { datadog: { status: resolved } }, alerts_still_firing: [grafana, pagerduty] } }
+      - report: { datadog: { status: firing }, grafana: { status: resolved } }
+        call: close_false_alarm
+        args: *why
+        expect: { show: { alerts_still_firing: [datadog, pagerduty] } }
+
+  - name: a tool whose system is not connected is withheld
+    unbound: [rollout.status, events.list, alerts.list, oncall.list, pager.acknowledge, pager.note, pager.resolve]
+    steps:
+      - call: get_incident_overview
+        expect:
+          withheld: [get_rollout_status, list_events, list_active_alerts, silence_alert, get_oncall, acknowledge_page, add_page_note, resolve_page]
+      - { call: request_escalation, args: { rationale: A leak., intended_actions: [restart_service] }, expect: { code: NOT_CONNECTED } }
+
+  - name: a restart must be unlocked, and holds only for the rollout that the person saw
+    replies: { rollout.status: { state: complete, pin: 7 } }
+    steps:
+      - { call: restart_service, args: &checkout { service: checkout }, expect: { code: TOOL_NOT_AVAILABLE } }
+      - { call: request_escalation, args: { rationale: A leak., intended_actions: [restart_service] } }
+      - *approve
+      - { call: restart_service, args: *checkout }
+      - { replies: { rollout.status: { state: paused, pin: 8 } }, approve: operator, expect: { code: TARGET_CHANGED, ran: [] } }
+      - { call: restart_service, args: *checkout, expect: { status: void } }
+      - { call: restart_service, args: *checkout, expect: { code: PAUSED } }
+      - { replies: { rollout.status: { state: complete, pin: 9 } }, call: restart_service, args: *checkout }
+      - { approve: operator, expect: { ran: [{ operation: rollout.restart, pin: { target: 9 } }] } }
+
+  - name: a paused rollout is not rolled back
+    replies: { deploys.current: { sha: bad1234, previous: { sha: good123 }, rollout: { state: paused } } }
+    steps:
+      - { call: request_escalation, args: { rationale: A bad deploy., intended_actions: [rollback_deploy] } }
+      - *approve
+      - { call: rollback_deploy, args: *bad, expect: { code: PAUSED } }
+
+  - name: a case from PagerDuty acts on its own incident there, and on no other
+    replies: { oncall.list: { oncall: [{ name: payments-primary, level: 1 }] } }
+    steps:
+      - { call: get_oncall, expect: { result: { oncall: [{ level: 1 }] } } }
+      - report: { pagerduty: { status: firing, id: PINC001 } }
+        call: resolve_page
+        args: { incident: POTHER }
+        expect: { code: ANOTHER_PAGE, alternatives: [PINC001] }
+      - { call: acknowledge_page, expect: { status: pending, show: { incident: PINC001 }, ran: [] } }
+      - *approve
+      - { call: add_page_note, args: { text: Rolling back. } }
+      - *approve
+      - { call: resolve_page, expect: { show: { verdict: not_recovered } } }
+      - approve: operator
+        expect:
+          ran:
+            - { operation: pager.acknowledge, args: { incident: PINC001 } }
+            - { operation: pager.note, args: { incident: PINC001, text: Rolling back. } }
+            - { operation: pager.resolve, args: { incident: PINC001 } }
+
+  - name: any other case must name the incident in PagerDuty
+    steps:
+      - { call: acknowledge_page, expect: { code: NO_PAGE } }
+      - { call: acknowledge_page, args: { incident: PINC002 } }
+      - { approve: operator, expect: { ran: [{ args: { incident: PINC002 } }] } }
+
+  - name: a silence names a firing alert, is short, and is not made twice
+    replies:
+      alerts.list: { alerts: [{ labels: &slow { alertname: Slow, service: checkout } }], omitted: 0 }
+      silences.list: { silences: [] }
+    steps:
+      - { call: silence_alert, args: { labels: { service: checkout }, reason: Known. }, expect: { code: INVALID_ARGUMENTS } }
+      - { call: silence_alert, args: { labels: *slow, reason: Known., lasts: 25h }, expect: { code: TOO_LONG } }
+      - { call: silence_alert, args: { labels: *slow, reason: Known. }, expect: { show: { covers: [alertname=Slow service=checkout] } } }
+      - { approve: operator, expect: { ran: [{ operation: silences.create, args: { lasts: 1h } }] } }
+      - replies: { silences.list: { silences: [{ ends_at: "2030-01-01T13:00:00Z" }] } }
+        call: silence_alert
+        args: { labels: *slow, reason: Again. }
+        expect: { code: ALREADY_SILENCED }
+      - { wait: 1h, replies: { alerts.list: { alerts: [] } }, call: silence_alert, args: { labels: *slow, reason: Later. }, expect: { code: NOT_FIRING } }

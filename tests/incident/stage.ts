@@ -2,7 +2,7 @@
 import type { Client, Json } from '../harness/client';
 import { until } from '../harness/wait';
 
-export const ACTIONS = ['rollback_deploy', 'toggle_feature_flag', 'scale_service', 'drain_region', 'renew_certificate'];
+export const ACTIONS = ['rollback_deploy', 'toggle_feature_flag', 'scale_service', 'restart_service', 'drain_region', 'renew_certificate'];
 
 /** One case, as its agent and its operator work on it. */
 export class Incident {
