@@ -35,6 +35,10 @@ impl Audit {
                 .and_then(|file| audit::read_heads(BufReader::new(file), &keys, &mut witnessed));
             read.with_context(|| format!("cannot use the heads in `{}`", path.display()))?;
         }
+        ensure!(
+            self.heads.is_empty() || !witnessed.is_empty(),
+            "the files of --heads hold no head, so they could show nothing; check the job that writes them"
+        );
         let verifier = Verifier::new(Trust { keys, ..Trust::default() });
         let audit = audit::run(&store, &keys::signer(&data)?, verifier, witnessed).await?;
         if self.json {

@@ -7,7 +7,7 @@ use std::{collections::HashMap, io::Write as _, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
-use countersign_kernel::{Refusal, json};
+use countersign_kernel::json;
 use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder, StatusCode, header};
 use serde_json::Value;
@@ -178,7 +178,7 @@ impl Bridge {
                 message.result.filter(|_| method == "tools/list").inspect(|result| self.learn(result.get()));
                 print(text);
             }
-            _ => refusal = serde_json::from_str::<Refusal>(&text).ok().map(|it| format!("{} {}", it.message, it.hint)),
+            _ => refusal = serde_json::from_str(&text).ok().map(|it| self.remote.refused(status, it).to_string()),
         });
         match read.await {
             _ if is_answered || status == StatusCode::ACCEPTED => Ok(None),

@@ -81,14 +81,20 @@ impl Remote {
         let body = http::read_body(response, MAX_REPLY).await.map_err(silent)?.context("the reply is too large")?;
         let foreign = || format!("{url} answered {status}, and not as a gate does; check COUNTERSIGN_URL");
         if !status.is_success() {
-            let mut refusal: Refusal = serde_json::from_slice(&body).map_err(|_| anyhow!(foreign()))?;
-            if status == StatusCode::UNAUTHORIZED {
-                refusal.message =
-                    format!("The gate at {url} has no such token: it is mistyped, expired, revoked or another gate's.");
-                refusal.hint = "Set COUNTERSIGN_TOKEN to one from `countersign token create`.".to_owned();
-            }
-            bail!(RefusedError(refusal));
+            bail!(self.refused(status, serde_json::from_slice(&body).map_err(|_| anyhow!(foreign()))?));
         }
         serde_json::from_slice(&body).with_context(foreign)
+    }
+
+    /// The gate's advice on a bad token is about headers. Here the token comes from the environment.
+    pub fn refused(&self, status: StatusCode, mut refusal: Refusal) -> RefusedError {
+        if status == StatusCode::UNAUTHORIZED {
+            refusal.message = format!(
+                "The gate at {} has no such token: it is mistyped, expired, revoked or another gate's.",
+                self.url
+            );
+            refusal.hint = "Set COUNTERSIGN_TOKEN to one from `countersign token create`.".to_owned();
+        }
+        RefusedError(refusal)
     }
 }

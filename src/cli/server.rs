@@ -21,8 +21,12 @@ pub(super) const PUBLIC_URL: &str = "public_url";
 #[derive(Args)]
 pub struct Listen {
     /// The IP address and port to listen on
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4790", env = "COUNTERSIGN_LISTEN")]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4790", env = "COUNTERSIGN_LISTEN", value_parser = address)]
     listen: SocketAddr,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "write an IP address and a port, as in 127.0.0.1:4800 or [::]:4790")
 }
 
 /// A gate with its port bound. Connections wait until [`Server::serve`].

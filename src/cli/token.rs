@@ -43,6 +43,11 @@ impl Token {
     pub async fn run(self) -> Result<()> {
         let Self::Create(Create { name, roles, tenant, sponsor, only, expires, label, site }) = self;
         let identity = Identity::at_terminal(site.store().await?);
+        // Making the sponsor by hand instead would leave the gate with no admin, and `serve` with no link to print.
+        ensure!(
+            sponsor.is_none() || identity.first_person().await?.is_some(),
+            "this data folder has no people yet; run `countersign serve` once, which makes `operator`, or name the gate's folder with --data"
+        );
         let roles = (!roles.is_empty()).then(|| roles.into_iter().collect());
         identity.put(&Member { name: name.clone(), roles, tenant, sponsor }).await?;
         let roles = (!only.is_empty()).then(|| only.into_iter().collect());

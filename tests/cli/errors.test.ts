@@ -54,3 +54,19 @@ test('a file that is missing, or saved as UTF-16, is told apart', async () => {
   fs.writeFileSync(site.path('wide.yaml'), '\ufeffproof: login\n', 'utf16le');
   expectError(await site.cli(['check', '--config', 'wide.yaml']), /`wide.yaml` is not UTF-8 text; save it as UTF-8/);
 });
+
+test('a first day out of order, or with a bare port, is told the way', async () => {
+  const site = new Site();
+  expectError(await site.cli(['token', 'create', 'bot', '--sponsor', 'operator']), /no people yet.*countersign serve/);
+  expect(await site.cli(['serve', '--listen', '4800'])).toMatchObject({ status: 2, stderr: expect.stringContaining('as in 127.0.0.1:4800') });
+});
+
+test.each([
+  ['proof:\u00a0login\nwait: 5s\n', 'no-break space'],
+  ['limits:\n\u00a0\u00a0calls_per_minute: 5\n', 'no-break space'],
+  ['```yaml\nproof: login\n```\n', 'Markdown fence'],
+])('YAML that was pasted as %j is told what came with it', async (text, cause) => {
+  const site = new Site();
+  site.write('countersign.yaml', text);
+  expect(await site.cli(['check'])).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+});

@@ -47,7 +47,7 @@ test('`countersign mcp` answers every request in JSON-RPC, refusals of the gate 
   expect((await reply(agent)).result.tools).toHaveLength(4);
   expect((await reply(agent, '--case', id)).result.tools[1].name).toBe('ship');
   expect((await reply(agent, '--server', 'none')).error.message).toContain('no server `none`');
-  expect((await reply(gate.as('cs_wrong'))).error.message).toContain('no valid token');
+  expect((await reply(gate.as('cs_wrong'))).error.message).toMatch(/no such token.*COUNTERSIGN_TOKEN/);
   expect(await site.cli(['mcp'])).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('COUNTERSIGN_TOKEN') });
 });
 

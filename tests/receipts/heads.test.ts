@@ -28,6 +28,7 @@ test('an audit against outside heads shows a dropped tail, a deleted case and a 
   expect(await codes()).toEqual({ [id]: 'FORKED', [second]: 'CASE_MISSING' });
 
   const forged = site.write('forged.jsonl', (await site.must('receipt', 'heads')).replace('"length":4', '"length":1'));
+  expect(await site.cli(['audit', '--heads', site.write('empty.jsonl', ''), ...site.flags])).toMatchObject({ status: 1, stderr: expect.stringContaining('hold no head') });
   expect(await site.cli(['audit', '--heads', forged, ...site.flags])).toMatchObject({ status: 1, stderr: expect.stringContaining('line 1') });
 });
 

@@ -113,7 +113,22 @@ impl Source {
     fn explain(&self, error: &Error) -> DiagnosticsError {
         let span = error.location().map_or(0..0, |location| self.range(&location));
         let (message, help) = reword(error);
-        DiagnosticsError(self.render(span, &message, help.as_deref()))
+        DiagnosticsError(self.render(span, &message, self.slip().or(help).as_deref()))
+    }
+
+    /// What a bad paste or save leaves behind. The parser reports only its consequence, often on another line.
+    fn slip(&self) -> Option<String> {
+        if self.text.trim().is_empty() {
+            return Some("the file is empty".to_owned());
+        }
+        (1..).zip(self.text.lines()).find_map(|(number, line)| {
+            if line.starts_with("```") {
+                return Some(format!("line {number} is a Markdown fence; remove it"));
+            }
+            let (before, _) = line.split_once('\u{a0}')?;
+            (before.trim().is_empty() || before.ends_with([':', '-']))
+                .then(|| format!("line {number} has a no-break space (U+00A0); type a plain space"))
+        })
     }
 
     fn range(&self, location: &Location) -> Range<usize> {
