@@ -179,3 +179,14 @@ test('a person resolves an unknown outcome with a fresh observation in view', as
   await button(page, 'It took effect').click()
   expect(await agent.reaches(proposal, 'done')).toMatchObject({ reason: 'The shelf has 45.' })
 })
+
+test('no word of an argument runs off the card on a phone, however long or deep', async () => {
+  const playbook = withTools('\n  anything: { schema: { type: object }, approve: { by: operator } }\n')
+  const { page, agent, operator, id } = await stage({ playbook }, { viewport: { width: 360, height: 800 } })
+  const word = 'w'.repeat(70)
+  const args = { word, [word]: 1, list: [word, `a ${word}`], short: [word.slice(40)], deep: { deeper: { [word]: word, list: [word] } }, edited: word }
+  await operator.edit((await agent.call(id, 'anything', args)).proposal, { ...args, edited: `${word}!` })
+  const claims = page.getByRole('group', { name: 'In the agent’s words' })
+  await claims.getByText('changed by a person').waitFor()
+  expect(await claims.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0)
+})

@@ -120,3 +120,14 @@ test('a timeline of 10,000 entries keeps one page of rows in the document, and a
   await page.getByLabel('Find in the timeline').fill('note 7.')
   await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining('Note 7.')])
 })
+
+test('a page that met a passing failure of the gate recovers with no reload', async () => {
+  const { page, gate } = await stage()
+  await page.route('**/api/v1/cases?*', (route) => route.fulfill({ status: 503, json: { message: 'The log is away.', code: 'STORE_UNAVAILABLE' } }))
+  await page.goto(gate.url)
+  await page.getByText('The log is away.').waitFor()
+  // Past the read that follows the event stream's opening, so that only a retry is left to mend the page.
+  await page.waitForTimeout(1500)
+  await page.unrouteAll()
+  await page.getByRole('link', { name: /bolts/ }).waitFor()
+})

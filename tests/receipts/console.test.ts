@@ -9,7 +9,7 @@ test('a person saves a receipt and its key from the console, erases a leak, and 
   const { proposal } = await agent.call(id, 'ship', { count: 5 });
   await operator.approve(proposal);
   await page.getByRole('link', { name: 'Receipt' }).click();
-  await page.getByRole('row', { name: /ship bot olga done/ }).waitFor();
+  await page.getByRole('row', { name: /ship done olga bot/ }).waitFor();
   expect(await page.getByRole('list', { name: 'Answers' }).getByRole('heading').allTextContents()).toEqual(['Intactyes', 'Authorisedyes', 'Replayedyes']);
   for (const [name, file] of [['Save the receipt', 'receipt.json'], ['Public key', 'gate.pub']]) {
     const [download] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);

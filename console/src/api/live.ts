@@ -20,17 +20,24 @@ export interface Watch {
 }
 
 const PAUSE_MS = 200
+const RETRY_MS = 3000
 
-/** Runs `load`, which must not reject, now and whenever its subject may have changed. */
-export function watch(load: () => Promise<void>, options: LiveOptions): Watch {
+/**
+ * Runs `load`, which must not reject, now and whenever its subject may have changed. If it gives back the error that it
+ * met, and that may pass by itself, it is run again soon.
+ */
+export function watch(load: () => Promise<ApiError | void>, options: LiveOptions): Watch {
   let last: Promise<unknown> = Promise.resolve()
   let queued: Promise<void> | undefined
   let stopped = false
+  let retry: ReturnType<typeof setTimeout> | undefined
   const refresh = (): Promise<void> => {
     if (queued) return queued
-    queued = last.then(() => {
+    queued = last.then(async () => {
       queued = undefined
-      return stopped ? undefined : load()
+      clearTimeout(retry)
+      const error = stopped ? undefined : await load()
+      if (error && (error.status === 0 || error.status >= 500)) retry = setTimeout(refresh, RETRY_MS)
     })
     last = queued.then(() => new Promise((paused) => setTimeout(paused, PAUSE_MS)))
     return queued
@@ -71,8 +78,10 @@ export function useLive<T>(path: string | undefined, options: LiveOptions = {}):
       try {
         const data = await read<T>(path, { agent: options.agent })
         if (current) setState({ path, data })
-      } catch (error) {
-        if (current) setState((old) => ({ ...(old.path === path && old), path, error: ApiError.from(error) }))
+      } catch (thrown) {
+        const error = ApiError.from(thrown)
+        if (current) setState((old) => ({ ...(old.path === path && old), path, error }))
+        return error
       }
     }, options)
     return () => {

@@ -33,7 +33,7 @@ export async function signOut(): Promise<void> {
   location.assign('/')
 }
 
-async function refreshWaiting(): Promise<void> {
+async function refreshWaiting(): Promise<ApiError | void> {
   try {
     const lists = await Promise.all(
       ['pending', 'unknown', 'approved'].map((status) => read<{ proposals: Card[] }>(`/proposals?status=${status}`)),
@@ -46,6 +46,7 @@ async function refreshWaiting(): Promise<void> {
     waitingError.value = undefined
   } catch (error) {
     waitingError.value = ApiError.from(error)
+    return waitingError.value
   }
 }
 

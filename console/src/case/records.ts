@@ -53,6 +53,7 @@ export function useRecords(id: string, count: number): Records {
           error = ApiError.from(thrown)
         }
         setRecords({ entries, complete: start === 0, error, reachBack })
+        return error
       },
       { case: id },
     )

@@ -35,9 +35,11 @@ export function ServersPage(): JSX.Element {
           servers.length > 0 ? (
             servers.map((server) => <ServerPanel key={server.name} server={server} />)
           ) : (
-            <Empty title="No server is guarded yet">
-              <code>countersign init --from .mcp.json</code> imports the servers that your agent already uses.
-            </Empty>
+            <div class="panel">
+              <Empty icon="gate" title="No server is guarded yet">
+                <code>countersign init --from .mcp.json</code> imports the servers that your agent already uses.
+              </Empty>
+            </div>
           )
         }
       </Loaded>
@@ -154,7 +156,7 @@ export function ServerAlerts(): JSX.Element {
     <>
       <RefusedEdit problem={refused_edit} />
       {alerts.length > 0 && (
-        <Notice icon="alert">
+        <Notice tone="accent" icon="alert">
           {alerts.join('; ')}. <a href="/servers">See the servers</a>
         </Notice>
       )}

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { useEffect } from 'preact/hooks'
 import { command } from '../api/client'
 import { useLive } from '../api/live'
 import type { CaseSummary, PlaybookSummary } from '../api/types'
@@ -26,6 +27,8 @@ function Form({ playbooks }: { playbooks: PlaybookSummary[] }): JSX.Element {
   const [chosen, choose] = useDraft<string>('open')
   const playbook = playbooks.find(({ name }) => name === chosen) ?? playbooks[0]
   const [typed, setTyped] = useDraft<Typed>(`open:${playbook?.name}`)
+  // The dialog opened before the playbooks had come, with no field to focus.
+  useEffect(() => document.getElementById('playbook')?.focus(), [])
   if (!playbook) return <Empty title="The gate has no playbooks">Name one under “playbooks” in its configuration.</Empty>
   const fields = fieldsOf(playbook.input)
   const submit = (event: Event): void => {

@@ -117,7 +117,7 @@ function Runs({ runs }: { runs: Report['runs'] }): JSX.Element {
           <table>
             <thead>
               <tr>
-                {['When', 'Tool', 'Asked for by', 'Approved by', 'Outcome'].map((heading) => (
+                {['When', 'Tool', 'Outcome', 'Approved by', 'Asked for by'].map((heading) => (
                   <th>{heading}</th>
                 ))}
               </tr>
@@ -132,13 +132,13 @@ function Runs({ runs }: { runs: Report['runs'] }): JSX.Element {
                     <code>{run.tool}</code>
                   </td>
                   <td>
-                    <Text>{run.caller}</Text>
+                    <Status status={run.outcome ?? 'running'} />
                   </td>
                   <td>
                     <Text>{run.approvers.join(', ') || 'it needed no approval'}</Text>
                   </td>
                   <td>
-                    <Status status={run.outcome ?? 'running'} />
+                    <Text>{run.caller}</Text>
                   </td>
                 </tr>
               ))}
