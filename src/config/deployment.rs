@@ -48,7 +48,7 @@ impl Deployment {
         let heads = heads.map_err(|problem| problems.push(problem)).unwrap_or_default();
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
         problems.extend(crate::health::Catalogue::of(&config).check());
-        problems.extend(crate::sources::bind(&config, &mut operations));
+        problems.extend(crate::sources::bind(&config, &file.folder, &mut operations));
         let servers = crate::guard::configure(file, &mut operations, &mut problems);
         problems.extend(crate::rescue::bind(&mut operations, &config.rescue));
         problems.extend(operations.configure(file));

@@ -48,6 +48,12 @@ impl Program {
         Ok(Self { name: name.clone(), path, args, env, folder: folder.to_owned() })
     }
 
+    /// For a command line from another program's file, in which `${` means nothing to the gate.
+    pub fn literal(name: &str, args: Vec<String>, env: IndexMap<String, String>, folder: &Path) -> Self {
+        let path = if name.contains(['/', '\\']) { folder.join(name) } else { name.into() };
+        Self { name: name.to_owned(), path, args, env: env.into_iter().collect(), folder: folder.to_owned() }
+    }
+
     /// All three streams are piped.
     pub fn spawn(&self) -> io::Result<Running> {
         let mut command = Command::new(&self.path);

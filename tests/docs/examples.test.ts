@@ -9,6 +9,7 @@ const isForeign = (text: string) => /^# (?!countersign\.yaml)\S+\.ya?ml\b/.test(
 const refund = blocks.find(({ text }) => text.startsWith('playbook: refund'))!.text;
 
 const ORDERS = 'operations: { orders.get: { read: { command: [./get] } }, orders.refund: { write: { command: [./refund] } } }';
+const KUBECONFIG = '{ current-context: a, contexts: [{ name: a, context: { cluster: a } }], clusters: [{ name: a, cluster: { server: "https://127.0.0.1" } }] }';
 const indented = (text: string, by: number) => text.replace(/^(?=.)/gm, ' '.repeat(by));
 
 /** Makes a block whole, by what it starts with, and gives the command that checks it. */
@@ -24,6 +25,7 @@ function place(site: Site, text: string): string[] {
   if (key === 'playbook') return playbook(text);
   if (key === 'approve') return playbook(`${refund}  example:\n${indented(text, 4)}`);
   if (/^\w+: \{ as: /.test(text)) return playbook(refund.replace('{ by: operator }', '{ by: operator, hold: 1m }') + indented(text, 2));
+  site.write('.kube/config', KUBECONFIG);
   site.write('countersign.yaml', text);
   return ['check'];
 }

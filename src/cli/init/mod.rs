@@ -1,6 +1,7 @@
 //! `countersign init`. It makes one new file and changes none.
 
 mod import;
+mod other_side;
 
 use std::{io::Write as _, path::PathBuf};
 
@@ -19,10 +20,16 @@ pub struct Init {
     /// The file to make, or `-` to print it
     #[arg(long, value_name = "FILE", default_value = ConfigFile::NAME)]
     config: PathBuf,
+    #[command(flatten)]
+    other_side: other_side::OtherSide,
 }
 
 impl Init {
     pub fn run(self) -> Result<()> {
+        if let Some(text) = self.other_side.text()? {
+            print!("{text}");
+            return Ok(());
+        }
         let (place, is_printed) = (self.config.display(), self.config.as_os_str() == "-");
         let folder = std::path::absolute(&self.config)?.with_file_name("");
         let imported = self.from.as_deref().map(|file| import::read(file, &folder)).transpose()?;
