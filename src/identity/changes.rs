@@ -84,8 +84,12 @@ impl Identity {
         if let Change::Put { name, moved_from: Some(old), .. } = &change {
             log::append(&mut transaction, old, &self.author, Change::Removed { name: name.clone() }, now).await?;
         }
+        let only_adds = matches!(change, Change::Issued { .. });
         log::append(&mut transaction, tenant, &self.author, change, now).await?;
         transaction.commit().await?;
+        if !only_adds {
+            super::leases::outlast().await;
+        }
         Ok(true)
     }
 }

@@ -6,7 +6,11 @@ use countersign_kernel::{Actor, Digest, Period, Refusal, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Identity, IdentityError, check_label, check_roles, read_roles};
+use super::{
+    Change, Identity, IdentityError, check_label, check_roles,
+    leases::{self, Lease},
+    read_roles,
+};
 use crate::{clock, random, store::StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -113,17 +117,22 @@ impl Identity {
     }
 
     pub async fn authenticate(&self, kind: Credential, secret: &str) -> Result<Option<Actor>, StoreError> {
+        let (hash, since) = (kind.hash(secret), tokio::time::Instant::now());
+        if let Some(actor) = self.leases.get(&hash) {
+            return Ok(Some(actor));
+        }
         let query = sqlx::query_as(
-            "SELECT actor, roles FROM credentials WHERE hash = $1 AND (expires IS NULL OR expires > $2)",
+            "SELECT actor, roles, expires FROM credentials WHERE hash = $1 AND (expires IS NULL OR expires > $2)",
         );
-        let row: Option<(String, Option<String>)> =
-            query.bind(kind.hash(secret)).bind(clock::now().0).fetch_optional(self.store.pool()).await?;
-        let Some((name, only)) = row else { return Ok(None) };
-        let mut actor = self.actor(&name).await?;
-        if let (Some(actor), Some(only)) = (&mut actor, read_roles(only)?) {
+        let row: Option<(String, Option<String>, Option<i64>)> =
+            query.bind(hash.as_str()).bind(clock::now().0).fetch_optional(self.store.pool()).await?;
+        let Some((name, only, expires)) = row else { return Ok(None) };
+        let Some(mut actor) = self.actor(&name).await? else { return Ok(None) };
+        if let Some(only) = read_roles(only)? {
             actor.roles.retain(|role| only.contains(role));
         }
-        Ok(actor)
+        self.leases.keep(hash, Lease { actor: actor.clone(), since, expires: expires.map(Time) });
+        Ok(Some(actor))
     }
 
     /// Ends a credential and says whose it was. Of two who race to spend a link, one gets the name.
@@ -131,7 +140,9 @@ impl Identity {
         let query = sqlx::query_scalar(
             "DELETE FROM credentials WHERE hash = $1 AND (expires IS NULL OR expires > $2) RETURNING actor",
         );
-        Ok(query.bind(kind.hash(secret)).bind(clock::now().0).fetch_all(self.store.pool()).await?.pop())
+        let name = query.bind(kind.hash(secret)).bind(clock::now().0).fetch_all(self.store.pool()).await?.pop();
+        leases::outlast().await;
+        Ok(name)
     }
 
     pub async fn revoke(&self, name: &str, id: &str) -> Result<(), IdentityError> {

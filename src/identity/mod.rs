@@ -1,12 +1,13 @@
 //! People, the agents they sponsor, and what they prove themselves with.
 //!
-//! An [`Actor`] is read from the store for each request and never cached, so a change of roles counts at once, also
-//! when another process made it.
+//! A change of roles counts for every request that begins after it was acknowledged, also when another process made
+//! it: see [`leases`].
 
 mod challenges;
 mod changes;
 mod credentials;
 mod freezes;
+mod leases;
 mod log;
 mod members;
 pub mod oidc;
@@ -39,6 +40,7 @@ pub struct Identity {
     store: Store,
     /// Whom the access log names for the changes made through this value.
     author: Arc<Author>,
+    leases: Arc<leases::Leases>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,17 +68,17 @@ type Row = (String, Option<String>, Option<String>, Option<String>, Option<Strin
 
 impl Identity {
     pub fn new(store: Store) -> Self {
-        Self { store, author: Arc::new(Author::system("gate")) }
+        Self { store, author: Arc::new(Author::system("gate")), leases: Arc::default() }
     }
 
     /// For a command that has opened the data folder.
     pub fn at_terminal(store: Store) -> Self {
-        Self { store, author: Arc::new(Author::system("(terminal)")) }
+        Self::new(store).by(Author::system("(terminal)"))
     }
 
     /// The same, making changes in this author's name and only in their tenant.
     pub fn by(&self, author: Author) -> Self {
-        Self { store: self.store.clone(), author: Arc::new(author) }
+        Self { author: Arc::new(author), ..self.clone() }
     }
 
     /// The named person or agent as they stand now.

@@ -1,0 +1,51 @@
+//! Lets a busy caller's credential be looked up once for many requests, and still lets every change count at once.
+//!
+//! A look-up is reused for [`LEASE`], counted from before it was made. A change of access is acknowledged only when
+//! that long has passed since its commit, so by then no process on any replica can be using what came before it.
+
+use std::{collections::HashMap, time::Duration};
+
+use countersign_kernel::{Actor, Time};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::clock;
+
+const LEASE: Duration = Duration::from_millis(50);
+
+pub(super) struct Lease {
+    pub actor: Actor,
+    /// When the look-up began.
+    pub since: Instant,
+    /// The credential's own end.
+    pub expires: Option<Time>,
+}
+
+impl Lease {
+    fn holds(&self) -> bool {
+        self.since.elapsed() < LEASE && self.expires.is_none_or(|expires| clock::now() < expires)
+    }
+}
+
+/// By the credential's hash.
+#[derive(Default)]
+pub(super) struct Leases(Mutex<HashMap<String, Lease>>);
+
+impl Leases {
+    pub(super) fn get(&self, hash: &str) -> Option<Actor> {
+        self.0.lock().get(hash).filter(|lease| lease.holds()).map(|lease| lease.actor.clone())
+    }
+
+    pub(super) fn keep(&self, hash: String, lease: Lease) {
+        let mut leases = self.0.lock();
+        if leases.len() == leases.capacity() {
+            leases.retain(|_, lease| lease.holds());
+        }
+        leases.insert(hash, lease);
+    }
+}
+
+/// Await this between the commit of a change and its acknowledgement. The margin is for clocks that run unevenly.
+pub(super) async fn outlast() {
+    tokio::time::sleep(LEASE + LEASE / 10).await;
+}
