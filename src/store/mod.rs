@@ -8,6 +8,7 @@ mod connect;
 mod copy;
 mod migrations;
 mod replicas;
+mod rows;
 mod writer;
 
 use std::{sync::Arc, time::Duration};

@@ -6,7 +6,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use countersign_kernel::CaseId;
 use sqlx::{AnyConnection, postgres::PgListener};
 
-use super::{Store, StoreError};
+use super::{Append, Store, StoreError};
 use crate::clock;
 
 const CHANNEL: &str = "countersign";
@@ -24,9 +24,10 @@ pub enum News {
 }
 
 /// Delivered when the transaction commits.
-pub(super) async fn announce(connection: &mut AnyConnection, tenant: &str, case: &CaseId) -> Result<(), StoreError> {
-    let query = sqlx::query("SELECT 1 FROM pg_notify($1, $2)").bind(CHANNEL).bind(format!("{case} {tenant}"));
-    query.execute(connection).await?;
+pub(super) async fn announce(connection: &mut AnyConnection, appends: &[&Append]) -> Result<(), StoreError> {
+    let news: Vec<_> = appends.iter().map(|append| format!("{} {}", append.summary.id, append.tenant)).collect();
+    let query = sqlx::query("SELECT 1 FROM json_array_elements_text($2::json) AS news, pg_notify($1, news)");
+    query.bind(CHANNEL).bind(serde_json::to_string(&news)?).execute(connection).await?;
     Ok(())
 }
 

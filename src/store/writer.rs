@@ -13,10 +13,10 @@ use std::{
 
 use countersign_kernel::{ProposalId, ProposalStatus, Time};
 use countersign_receipt::Record;
-use sqlx::{AnyConnection, AnyPool, AssertSqlSafe};
+use sqlx::AnyPool;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Series, Store, StoreError, promptly};
+use super::{Series, Store, StoreError, promptly, rows};
 use crate::{metrics::METRICS, view::CaseSummary};
 
 /// When the queue is full, callers wait: this bounds how far records can trail.
@@ -24,7 +24,6 @@ const QUEUE: usize = 256;
 /// How long appends that nobody waits for are gathered before a commit.
 const GATHER: Duration = Duration::from_millis(10);
 const RETRY: Duration = Duration::from_millis(200);
-const ROWS_PER_INSERT: usize = 32;
 
 /// Records for one case, with the index rows that follow from them.
 pub struct Append {
@@ -147,101 +146,13 @@ async fn settle(log: &Log, jobs: Vec<Job>) -> Vec<Job> {
 }
 
 async fn commit(log: &Log, jobs: &[Job]) -> Result<(), StoreError> {
-    let mut appends: Vec<&Append> = jobs.iter().flat_map(|job| &job.appends).collect();
+    let appends: Vec<&Append> = jobs.iter().flat_map(|job| &job.appends).collect();
     if appends.is_empty() {
         return Ok(());
     }
-    // In one order, so that two replicas' batches cannot deadlock. The sort is stable, which keeps each case's own.
-    appends.sort_by_key(|append| &append.summary.id);
     let (started, mut transaction) = (Instant::now(), log.pool.begin().await?);
-    insert_records(&mut transaction, &appends).await?;
-    for (index, append) in appends.iter().enumerate() {
-        let superseded = appends.get(index + 1).is_some_and(|later| later.summary.id == append.summary.id);
-        if append.first_seq == 0 || !superseded {
-            index_case(&mut transaction, append).await?;
-        }
-        if log.is_shared && !superseded {
-            super::replicas::announce(&mut transaction, &append.tenant, &append.summary.id).await?;
-        }
-        index_proposals(&mut transaction, append).await?;
-    }
+    rows::write(&mut transaction, &appends, log.is_shared).await?;
     transaction.commit().await?;
     METRICS.time_commit(started.elapsed());
-    Ok(())
-}
-
-async fn insert_records(connection: &mut AnyConnection, appends: &[&Append]) -> Result<(), StoreError> {
-    let mut rows: Vec<(&str, i64, &Record)> = Vec::new();
-    for append in appends {
-        let numbered = (append.first_seq.cast_signed()..).zip(&append.records);
-        rows.extend(numbered.map(|(seq, record)| (append.summary.id.as_str(), seq, record)));
-    }
-    for chunk in rows.chunks(ROWS_PER_INSERT) {
-        let sql =
-            format!("INSERT INTO records (case_id, seq, header, body) VALUES {}", super::placeholders(chunk.len(), 4));
-        let mut query = sqlx::query(AssertSqlSafe(sql));
-        for (case, seq, record) in chunk {
-            query = query.bind(*case).bind(*seq).bind(record.header.as_str()).bind(record.body.as_deref());
-        }
-        query.execute(&mut *connection).await?;
-    }
-    Ok(())
-}
-
-async fn index_case(connection: &mut AnyConnection, append: &Append) -> Result<(), StoreError> {
-    let summary = &append.summary;
-    sqlx::query(
-        "INSERT INTO cases (id, tenant, playbook, series, generation, closed, updated, due, summary) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE \
-         SET closed = excluded.closed, updated = excluded.updated, due = excluded.due, summary = excluded.summary",
-    )
-    .bind(summary.id.as_str())
-    .bind(append.tenant.as_str())
-    .bind(summary.playbook.as_str())
-    .bind(append.series.as_ref().map(|series| series.name.as_str()))
-    .bind(append.series.as_ref().map_or(0, |series| series.generation))
-    .bind(i64::from(summary.phase == countersign_kernel::playbook::CLOSED))
-    .bind(summary.updated_at.0)
-    .bind(append.due.map(|due| due.0))
-    .bind(serde_json::to_string(summary)?)
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
-async fn index_proposals(connection: &mut AnyConnection, append: &Append) -> Result<(), StoreError> {
-    for (id, status, created) in &append.proposals {
-        sqlx::query(
-            "INSERT INTO proposals (id, tenant, case_id, status, created) VALUES ($1, $2, $3, $4, $5) \
-             ON CONFLICT (id) DO UPDATE SET status = excluded.status, case_id = excluded.case_id",
-        )
-        .bind(id.as_str())
-        .bind(append.tenant.as_str())
-        .bind(append.summary.id.as_str())
-        .bind(status.as_str())
-        .bind(created.0)
-        .execute(&mut *connection)
-        .await?;
-    }
-    if let Some((proposal, person, reason)) = &append.broken_glass {
-        sqlx::query(
-            "INSERT INTO broken_glass (id, tenant, case_id, proposal, person, reason) VALUES ($1, $2, $3, $4, $5, $6)",
-        )
-        .bind(format!("{proposal}/{}", append.first_seq))
-        .bind(append.tenant.as_str())
-        .bind(append.summary.id.as_str())
-        .bind(proposal.as_str())
-        .bind(person.as_str())
-        .bind(reason.replace('\0', " "))
-        .execute(&mut *connection)
-        .await?;
-    }
-    if let Some((proposal, result)) = &append.result {
-        sqlx::query("INSERT INTO results (proposal, result) VALUES ($1, $2) ON CONFLICT (proposal) DO UPDATE SET result = excluded.result")
-            .bind(proposal.as_str())
-            .bind(result.as_str())
-            .execute(connection)
-            .await?;
-    }
     Ok(())
 }
