@@ -4,7 +4,7 @@ use std::{fs::File, io::BufReader, path::PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use countersign_receipt::{Trust, Verifier};
+use countersign_receipt::Trust;
 
 use super::{output::visible, site::Site, verify::read_keys};
 use crate::receipts::{audit, keys};
@@ -39,8 +39,8 @@ impl Audit {
             self.heads.is_empty() || !witnessed.is_empty(),
             "the files of --heads hold no head, so they could show nothing; check the job that writes them"
         );
-        let verifier = Verifier::new(Trust { keys, ..Trust::default() });
-        let audit = audit::run(&store, &keys::signer(&data)?, verifier, witnessed).await?;
+        let trust = Trust { keys, ..Trust::default() };
+        let audit = audit::run(&store, keys::signer(&data)?, trust, witnessed).await?;
         if self.json {
             println!("{}", serde_json::to_string(&audit)?);
         } else {

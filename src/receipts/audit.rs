@@ -3,11 +3,16 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::BufRead,
+    mem::take,
+    sync::Arc,
+    thread::available_parallelism,
 };
 
 use anyhow::{Context as _, Result};
 use countersign_kernel::CaseId;
-use countersign_receipt::{Finding, Flaw, Head, Heads, PublicKey, Signer, Verifier};
+use countersign_receipt::{Finding, Flaw, Head, Heads, PublicKey, Signer, Trust, Verifier};
+use futures_util::{StreamExt as _, stream};
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::{progress::Progress, store::Store};
@@ -47,26 +52,71 @@ pub fn read_heads(lines: impl BufRead, trusted: &[PublicKey], witnessed: &mut Wi
     Ok(())
 }
 
-pub async fn run(store: &Store, signer: &Signer, mut verifier: Verifier, mut witnessed: Witnessed) -> Result<Audit> {
+/// Holds a page of cases' ids and one case for each core, whatever the size of the store.
+pub async fn run(store: &Store, signer: Signer, trust: Trust, mut witnessed: Witnessed) -> Result<Audit> {
     let mut audit = Audit { witnessed: witnessed.len(), ..Audit::default() };
-    let stored = sqlx::query_scalar::<_, String>("SELECT case_id FROM records UNION SELECT id FROM cases");
-    for id in stored.fetch_all(store.pool()).await? {
-        witnessed.entry(id.into()).or_default();
-    }
-    let (progress, total) = (Progress::default(), witnessed.len());
-    for (case, heads) in witnessed {
-        progress.show(format_args!("Verifying case {} of {total}", audit.cases + 1));
-        let receipt = super::export(store, signer, &case).await?;
-        let report = verifier.verify(&serde_json::to_string(&receipt)?, None);
-        audit.cases += 1;
-        audit.records += receipt.records.len();
-        let lost = heads.iter().find_map(|head| head.check(&receipt.records).err());
-        match (lost.or_else(|| report.flaw().cloned()), report.replayed) {
-            (Some(flaw), _) => audit.flaws.push(CaseFlaw { case, flaw }),
-            (None, Finding::NotChecked(flaw)) => audit.not_replayed.push(CaseFlaw { case, flaw }),
-            (None, _) => {}
+    let checker = Arc::new(Checker { store: store.clone(), signer, trust, idle: Mutex::default() });
+    let (mut after, progress) = (CaseId::from(""), Progress::default());
+    let total: i64 = sqlx::query_scalar("SELECT COUNT(*) FROM cases").fetch_one(store.pool()).await?;
+    loop {
+        let stored = store.ids_after(&after).await?;
+        let page: Vec<_> = match stored.last() {
+            Some(last) => {
+                after = last.clone();
+                stored.into_iter().map(|case| (witnessed.remove(&case).unwrap_or_default(), case)).collect()
+            }
+            // What is left is named by a head and gone from the store.
+            None if !witnessed.is_empty() => {
+                take(&mut witnessed).into_iter().map(|(case, heads)| (heads, case)).collect()
+            }
+            None => break,
+        };
+        let checks = page.into_iter().map(|(heads, case)| tokio::spawn(Arc::clone(&checker).check(case, heads)));
+        let mut checks = stream::iter(checks).buffered(available_parallelism()?.get() + 1);
+        while let Some(checked) = checks.next().await {
+            progress.show(format_args!("Verifying case {} of {total}", audit.cases + 1));
+            audit.add(checked??);
         }
     }
     audit.holds = audit.flaws.is_empty();
     Ok(audit)
+}
+
+struct Checker {
+    store: Store,
+    signer: Signer,
+    trust: Trust,
+    /// Each keeps the playbooks that it has compiled.
+    idle: Mutex<Vec<Verifier>>,
+}
+
+struct Checked {
+    case: CaseId,
+    records: usize,
+    flaw: Option<Flaw>,
+    replayed: Finding,
+}
+
+impl Checker {
+    async fn check(self: Arc<Self>, case: CaseId, heads: BTreeSet<Head>) -> Result<Checked> {
+        let receipt = super::export(&self.store, &self.signer, &case).await?;
+        let mut verifier = self.idle.lock().pop().unwrap_or_else(|| Verifier::new(self.trust.clone()));
+        let report = verifier.check(&receipt, None);
+        self.idle.lock().push(verifier);
+        let lost = heads.iter().find_map(|head| head.check(&receipt.records).err());
+        let flaw = lost.or_else(|| report.flaw().cloned());
+        Ok(Checked { case, records: receipt.records.len(), flaw, replayed: report.replayed })
+    }
+}
+
+impl Audit {
+    fn add(&mut self, Checked { case, records, flaw, replayed }: Checked) {
+        self.cases += 1;
+        self.records += records;
+        match (flaw, replayed) {
+            (Some(flaw), _) => self.flaws.push(CaseFlaw { case, flaw }),
+            (None, Finding::NotChecked(flaw)) => self.not_replayed.push(CaseFlaw { case, flaw }),
+            (None, _) => {}
+        }
+    }
 }

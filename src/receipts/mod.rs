@@ -36,8 +36,7 @@ pub async fn issue(gate: &Gate, case: &CaseId) -> Result<Receipt, StoreError> {
 /// The gate's word on a receipt, under its own keys. An auditor runs `countersign verify` instead.
 pub async fn check(gate: &Gate, receipt: Receipt) -> Result<Report, StoreError> {
     let trust = Trust { keys: keys::all(&gate.data).map_err(failed)?, ..Trust::default() };
-    let text = serde_json::to_string(&receipt)?;
-    tokio::task::spawn_blocking(move || Verifier::new(trust).verify(&text, None)).await.map_err(failed)
+    tokio::task::spawn_blocking(move || Verifier::new(trust).check(&receipt, None)).await.map_err(failed)
 }
 
 fn failed(error: impl std::fmt::Display) -> StoreError {

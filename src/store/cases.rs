@@ -43,6 +43,16 @@ impl Store {
         Ok(rows.into_iter().map(|(header, body)| Record { header, body }).collect())
     }
 
+    /// The next page of the cases of all tenants that have a record or an index row, in the database's order.
+    pub async fn ids_after(&self, after: &CaseId) -> Result<Vec<CaseId>, StoreError> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM (SELECT DISTINCT case_id AS id FROM records WHERE case_id > $1 ORDER BY 1 LIMIT $2) AS logged \
+             UNION SELECT id FROM (SELECT id FROM cases WHERE id > $1 ORDER BY 1 LIMIT $2) AS listed ORDER BY 1 LIMIT $2",
+        );
+        let ids: Vec<String> = query.bind(after.as_str()).bind(page(None)).fetch_all(&self.pool).await?;
+        Ok(ids.into_iter().map(CaseId::from).collect())
+    }
+
     /// A tenant's cases, the most recently changed first.
     pub async fn cases(&self, tenant: &str, filter: &CaseFilter) -> Result<Vec<CaseSummary>, StoreError> {
         self.flush().await?;

@@ -51,7 +51,7 @@ impl Heads {
 
     /// Reads one document and checks its signature.
     pub fn verify(text: &str, trusted: &[PublicKey]) -> Result<Self, Flaw> {
-        let heads: Self = receipt::read(text, "a list of signed heads")?;
+        let heads = receipt::read(text, "a list of signed heads", |heads: &Self| heads.format)?;
         heads.seal.check(&content(&heads.heads), trusted)?;
         Ok(heads)
     }

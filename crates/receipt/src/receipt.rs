@@ -1,8 +1,8 @@
 //! A case's records under the gate's signature, which covers every value in the document.
 
-use countersign_kernel::{CaseId, Digest, Time};
+use countersign_kernel::{CaseId, Digest, Time, json::cut};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Code, FORMAT, Flaw, Record, Seal, Signer};
 
@@ -22,7 +22,7 @@ impl Receipt {
 
     /// Reads a receipt and checks nothing but its shape.
     pub fn read(text: &str) -> Result<Self, Flaw> {
-        read(text, "a receipt")
+        read(text, "a receipt", |receipt: &Self| receipt.format)
     }
 
     pub(crate) fn content(&self) -> Digest {
@@ -37,21 +37,25 @@ fn content(case: &CaseId, records: &[Record]) -> Digest {
     Digest::of("countersign/receipt/1", &[case.as_str(), &head, &present])
 }
 
-/// The format is read first, since a later one may have any shape.
-pub(crate) fn read<T: serde::de::DeserializeOwned>(text: &str, what: &str) -> Result<T, Flaw> {
+/// A later format may have any shape, so a text that cannot be read is asked for its format alone.
+pub(crate) fn read<T: DeserializeOwned>(text: &str, what: &str, format: fn(&T) -> u32) -> Result<T, Flaw> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
     let text = text.trim_start_matches('\u{feff}');
-    let unreadable = |error: serde_json::Error| {
-        Flaw::new(
-            Code::Unreadable,
-            format!("this is not {what}: {}", countersign_kernel::json::cut(&error.to_string(), 200)),
-        )
-    };
-    match serde_json::from_str::<Versioned>(text).map_err(unreadable)?.format {
-        FORMAT => serde_json::from_str(text).map_err(unreadable),
+    match serde_json::from_str(text) {
+        Ok(document) => known(format(&document)).map(|()| document),
+        Err(error) => {
+            serde_json::from_str(text).map_or(Ok(()), |Versioned { format }| known(format))?;
+            Err(Flaw::new(Code::Unreadable, format!("this is not {what}: {}", cut(&error.to_string(), 200))))
+        }
+    }
+}
+
+pub(crate) fn known(format: u32) -> Result<(), Flaw> {
+    match format {
+        FORMAT => Ok(()),
         other => Err(Flaw::new(Code::UnknownFormat, format!("it has format {other}, and this program reads {FORMAT}"))),
     }
 }

@@ -97,7 +97,7 @@ impl Replay {
             (None, _) => {}
         }
         match self.due.pop_front() {
-            Some(event) if wordless(&event) == wordless(&body.event) => {}
+            Some(event) if event == body.event || wordless(&event) == wordless(&body.event) => {}
             Some(Event::Refused { refusal }) => {
                 return differs(format!("the kernel refuses this with `{}`", refusal.code));
             }

@@ -6,7 +6,7 @@ use countersign_kernel::{CaseId, Digest, Event};
 
 use crate::{
     Approvers, Chain, Code, Erasure, FORMAT, Finding, Flaw, Head, Header, PublicKey, Receipt, Record, Report,
-    approvers, authorised, record::body_hash, replay,
+    approvers, authorised, receipt, record::body_hash, replay,
 };
 
 /// What the auditor knows from elsewhere.
@@ -31,8 +31,13 @@ impl Verifier {
 
     /// Checks a receipt's text. With `older`, it must also begin with all the records of that receipt.
     pub fn verify(&mut self, text: &str, older: Option<&str>) -> Report {
-        let (receipt, headers) = match intact(text, &self.trust) {
-            Ok(intact) => intact,
+        Receipt::read(text).map_or_else(Report::broken, |receipt| self.check(&receipt, older))
+    }
+
+    /// As [`Verifier::verify`], for a receipt that has been read already.
+    pub fn check(&mut self, receipt: &Receipt, older: Option<&str>) -> Report {
+        let headers = match intact(receipt, &self.trust) {
+            Ok(headers) => headers,
             Err(flaw) => return Report::broken(flaw),
         };
         let (runs, authorised) = authorised::check(&headers, &self.trust);
@@ -43,23 +48,23 @@ impl Verifier {
             intact: Finding::Yes,
             authorised: authorised.into(),
             replayed: replay::check(&headers, &receipt.records, &mut self.playbooks),
-            extends: older.map(|older| extends(&receipt, older, &self.trust).into()),
+            extends: older.map(|older| extends(receipt, older, &self.trust).into()),
             playbook: headers.first().and_then(|header| header.digest.clone()),
             records: headers.len() as u64,
             refusals: headers.iter().filter(|header| header.kind == "refused").count() as u64,
             runs,
             erasures: headers.iter().zip(&receipt.records).filter_map(erasure).collect(),
-            case: Some(receipt.case),
+            case: Some(receipt.case.clone()),
             not_proven: Report::NOT_PROVEN,
         };
         Report { holds: report.flaw().is_none(), ..report }
     }
 }
 
-fn intact(text: &str, trust: &Trust) -> Result<(Receipt, Vec<Header>), Flaw> {
-    let receipt = Receipt::read(text)?;
+fn intact(receipt: &Receipt, trust: &Trust) -> Result<Vec<Header>, Flaw> {
+    receipt::known(receipt.format)?;
     receipt.seal.check(&receipt.content(), &trust.keys)?;
-    chained(&receipt.case, &receipt.records).map(|headers| (receipt, headers))
+    chained(&receipt.case, &receipt.records)
 }
 
 fn chained(case: &CaseId, records: &[Record]) -> Result<Vec<Header>, Flaw> {
@@ -104,7 +109,8 @@ fn erasure((header, record): (&Header, &Record)) -> Option<Erasure> {
 }
 
 fn extends(receipt: &Receipt, older: &str, trust: &Trust) -> Result<(), Flaw> {
-    let (older, _) = intact(older, trust)
+    let older = Receipt::read(older)
+        .and_then(|older| intact(&older, trust).map(|_| older))
         .map_err(|flaw| Flaw { message: format!("in the older receipt, {}", flaw.message), ..flaw })?;
     match older.records.last() {
         Some(last) if older.case == receipt.case => {
