@@ -1,10 +1,7 @@
-//! Unguessable values, from the operating system.
+//! Unguessable values, from a cryptographic generator that the operating system seeds and reseeds.
 
 pub fn bytes<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    #[expect(clippy::expect_used, reason = "with no randomness the gate can make no safe token, salt or key")]
-    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    bytes
+    rand::random()
 }
 
 /// 128 bits in hex.

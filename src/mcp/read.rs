@@ -2,6 +2,7 @@
 
 use std::io;
 
+use bstr::ByteVec as _;
 use futures_util::TryStreamExt as _;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, AsyncReadExt as _};
 use tokio_util::io::StreamReader;
@@ -20,22 +21,18 @@ pub enum Piece {
     TooLarge(String, String),
 }
 
-fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-}
-
 /// The next line with its line end, or `None` when there are no more.
 pub async fn line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Piece>> {
     let mut line = Vec::new();
     if reader.take(MAX_MESSAGE as u64).read_until(b'\n', &mut line).await? < MAX_MESSAGE || line.ends_with(b"\n") {
-        return Ok((!line.is_empty()).then(|| Piece::Whole(text(line))));
+        return Ok((!line.is_empty()).then(|| Piece::Whole(line.into_string_lossy())));
     }
-    let (head, mut tail) = (line.iter().take(END).copied().collect(), line.split_off(MAX_MESSAGE - END));
+    let (head, mut tail): (Vec<u8>, _) = (line.iter().take(END).copied().collect(), line.split_off(MAX_MESSAGE - END));
     drop(line);
     while !tail.ends_with(b"\n") && reader.take(PIECE).read_until(b'\n', &mut tail).await? > 0 {
         tail.drain(..tail.len() - END);
     }
-    Ok(Some(Piece::TooLarge(text(head), text(tail))))
+    Ok(Some(Piece::TooLarge(head.into_string_lossy(), tail.into_string_lossy())))
 }
 
 /// Hands over each message of a reply, which is one JSON document or an event stream. A message that is too large
@@ -45,7 +42,7 @@ pub async fn reply(response: reqwest::Response, mut each: impl FnMut(String)) ->
     let media = response.headers().get(reqwest::header::CONTENT_TYPE);
     if !media.is_some_and(|media| media.as_bytes().starts_with(b"text/event-stream")) {
         let body = http::read_body(response, MAX_MESSAGE).await.map_err(broken)?;
-        each(text(body.ok_or(io::ErrorKind::FileTooLarge)?));
+        each(body.ok_or(io::ErrorKind::FileTooLarge)?.into_string_lossy());
         return Ok(());
     }
     let (mut reader, mut data) = (StreamReader::new(response.bytes_stream().map_err(broken)), String::new());
