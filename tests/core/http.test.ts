@@ -11,7 +11,8 @@ async function signIn(link: string) {
 test('a gate with no configuration prints a link that signs in once', async () => {
   const site = new Site();
   fs.rmSync(site.path('countersign.yaml'));
-  const gate = await site.start(['serve', '--data', site.path('data')]);
+  site.flags = ['--data', site.path('data')];
+  const gate = await site.start(['serve', ...site.flags]);
   const [link] = await until('the link', () => gate.stdout.match(/http\S+sign-in\S+/));
   const { to, cookie } = await signIn(link);
   expect([to, cookie]).toEqual(['/', expect.stringMatching(/HttpOnly; SameSite=Lax/)]);
