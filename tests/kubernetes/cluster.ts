@@ -120,15 +120,18 @@ export class Cluster {
   }
 
   private async tend() {
-    const ready = { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } };
     for (; !this.isStopping; await sleep(150)) {
       this.pods = (await this.api('GET', '/api/v1/pods?fieldSelector=status.phase=Running')).items;
-      for (const { metadata } of (await this.api('GET', '/api/v1/pods?fieldSelector=status.phase=Pending')).items) {
-        if (this.held.has(metadata.namespace)) continue;
+      for (const pod of (await this.api('GET', '/api/v1/pods?fieldSelector=status.phase=Pending')).items) {
         // The controller may have deleted it meanwhile.
-        await this.api('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, ready).catch(() => {});
+        if (!this.held.has(pod.metadata.namespace)) await this.makeReady(pod).catch(() => {});
       }
     }
+  }
+
+  makeReady({ metadata }: Json) {
+    const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+    return this.api('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, { status });
   }
 
   async stop() {

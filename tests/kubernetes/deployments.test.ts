@@ -86,6 +86,29 @@ describe('writes', () => {
     expect((await restartAnd(() => shop.ship('v2'))).message).toContain('someone changed the Deployment again');
   });
 
+  test('when the wait ends, a rollout that stands still has failed and one that moves has not; a stopping gate waits for neither', async () => {
+    const shop = await Shop.open(cluster, 'v1');
+    cluster.held.add(shop.namespace);
+    let isMoving = false;
+    // One more pod becomes ready for each look that the gate takes.
+    await shop.behindProxy(async () => {
+      const [pod] = isMoving ? (await cluster.api('GET', `${shop.core}/pods?fieldSelector=status.phase=Pending`)).items : [];
+      if (pod) await cluster.makeReady(pod);
+    });
+    const incident = await shop.incident({ rollout_timeout: '4s' }, ['scale_service']);
+    const scale = (replicas: number) => incident.approved('scale_service', { ...CHECKOUT, replicas });
+    expect(await scale(19)).toMatchObject({ status: 'failed', message: expect.stringContaining('has not ended in 4s, and is not moving') });
+    isMoving = true;
+    expect(await scale(20)).toMatchObject({ status: 'done', result: { rollout: 'progressing' } });
+
+    const { proposal } = await incident.call('scale_service', { ...CHECKOUT, replicas: 21 });
+    await incident.operator.approve(proposal);
+    await until('the patch', () => shop.writes().length === 3);
+    await shop.site.gates[0].stop();
+    await shop.site.gates[0].start();
+    expect((await incident.call('get_proposal', { proposal: proposal.id })).result).toMatchObject({ rollout: 'not_followed' });
+  });
+
   test('a write whose reply is lost is not resent, and the person sees that it arrived', async () => {
     const shop = await Shop.open(cluster, 'v1');
     await shop.behindProxy(async ({ method }, response, pass) => method === 'PATCH' && (await pass(), response.writeHead(502).end()));
