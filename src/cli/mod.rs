@@ -8,6 +8,7 @@ mod backup;
 mod check;
 mod connect;
 mod demo;
+mod doctor;
 mod drill;
 mod freeze;
 mod help;
@@ -61,6 +62,8 @@ enum Command {
     Serve(serve::Serve),
     /// Check the configuration and its playbooks without starting anything
     Check(check::Check),
+    /// Try each configured system, changing nothing, and say what to mend
+    Doctor(doctor::Doctor),
     /// Serve a running gate's tools on stdio, for an MCP client
     #[command(after_help = REMOTE)]
     Mcp(mcp::Mcp),
@@ -136,6 +139,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Mcp(mcp) => mcp.run().await,
         Command::Suggest(suggest) => suggest.run().await,
         Command::Check(check) => check.run(),
+        Command::Doctor(doctor) => doctor.run().await,
         Command::Token(token) => token.run().await,
         Command::People(people) => people.run().await,
         Command::SignIn(sign_in) => sign_in.run().await,

@@ -29,6 +29,7 @@ pub struct Deployment {
     pub public_url: Option<Url>,
     pub heads: Option<Arc<crate::receipts::heads::Publisher>>,
     pub oidc: Option<Arc<Provider>>,
+    pub webhooks: crate::sources::Webhooks,
     pub channels: Vec<crate::notify::Channel>,
     pub playbooks: IndexMap<String, Arc<Playbook>>,
     pub operations: Operations,
@@ -49,6 +50,8 @@ impl Deployment {
         problems.extend(config.database.iter().filter_map(|url| database(url, &mut operations.secrets).err()));
         problems.extend(crate::health::Catalogue::of(&config).check());
         problems.extend(crate::sources::bind(&config, &file.folder, &mut operations));
+        let webhooks = crate::sources::Webhooks::new(&config.sources, &mut operations.secrets);
+        let webhooks = webhooks.map_err(|problem| problems.push(problem)).unwrap_or_default();
         let servers = crate::guard::configure(file, &mut operations, &mut problems);
         problems.extend(crate::rescue::bind(&mut operations, &config.rescue));
         problems.extend(operations.configure(file));
@@ -79,7 +82,7 @@ impl Deployment {
         if !reports.is_empty() {
             bail!(reports.join("\n\n"));
         }
-        Ok(Self { config, oidc, channels, public_url, heads, playbooks, operations, servers })
+        Ok(Self { config, oidc, webhooks, channels, public_url, heads, playbooks, operations, servers })
     }
 
     pub fn wait(&self) -> Duration {

@@ -61,6 +61,13 @@ impl Secrets {
         }
     }
 
+    /// At most `chars` characters. It masks first, since a cut could leave half a secret.
+    pub fn cut(&self, text: &str, chars: usize) -> String {
+        let mut text = text.to_owned();
+        self.scrub_text(&mut text);
+        countersign_kernel::json::cut(&text, chars)
+    }
+
     /// For JSON text, which stays valid: as in a parsed value, only strings are masked.
     pub fn scrub_json(&self, text: &mut String) {
         for secret in &self.0 {

@@ -104,6 +104,8 @@ async fn remove(gate: &Gate, case: &CaseId, records: &[u64], proposals: &[Propos
             sqlx::query(query).bind(proposal.as_str()).bind(case.as_str()).execute(&mut *transaction).await?;
         }
     }
+    let alerts = "UPDATE alerts SET report = NULL WHERE case_id IN (SELECT id FROM cases WHERE id = $1 AND closed = 1)";
+    sqlx::query(alerts).bind(case.as_str()).execute(&mut *transaction).await?;
     transaction.commit().await?;
     if !gate.store.is_shared() {
         // SQLite's write-ahead log would keep the old pages.

@@ -2,7 +2,7 @@
 //! spelling in which they are sent is masked in what comes back.
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use countersign_kernel::{Outcome, Period, yaml::Problem};
+use countersign_kernel::{Object, Outcome, Period, yaml::Problem};
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use reqwest::{
@@ -46,6 +46,15 @@ impl Api {
             api.basic(&user, &password, secrets).map_err(|problem| problem.under(&["url"]))?;
         }
         Ok(api)
+    }
+
+    /// With no credential of its own in it.
+    pub fn address(&self) -> &str {
+        self.base.as_str()
+    }
+
+    pub fn header_text(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
 
     pub fn header(&mut self, name: &str, value: &str) -> Result<(), Problem> {
@@ -113,6 +122,22 @@ impl Api {
         }
         outcome
     }
+
+    /// A write whose result is only `fields` of the reply. An `Err` says why there is nothing to send.
+    pub async fn write_keeping(&self, request: Result<RequestBuilder, String>, fields: &[(&str, &str)]) -> Outcome {
+        match request {
+            Ok(request) => match self.write(request).await {
+                outcome if outcome.is_done() => Outcome::done(pick(&outcome.result, fields).into()),
+                outcome => outcome,
+            },
+            Err(cause) => Outcome::failed(format!("nothing was sent: {cause}")),
+        }
+    }
+}
+
+/// Each field is a name and the JSON pointer to its value.
+pub fn pick(from: &Value, fields: &[(&str, &str)]) -> Object {
+    fields.iter().map(|(name, place)| ((*name).to_owned(), from.pointer(place).cloned().unwrap_or_default())).collect()
 }
 
 /// The key `field` of a source, which is masked in replies even where the file holds it and not the environment.

@@ -3,16 +3,26 @@
 mod alertmanager;
 pub mod api;
 mod approver;
+mod binder;
+mod datadog;
+mod github;
 pub mod kubernetes;
+mod logs;
+mod loki;
+mod pagerduty;
 pub mod probe;
 mod prometheus;
 mod promql;
 mod queries;
 pub mod read;
+mod status;
+mod webhooks;
 
 use countersign_kernel::yaml::Problem;
+pub use pagerduty::OWN_PAGE;
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use webhooks::{GrafanaConfig, Webhooks};
 
 use crate::{config::Config, operations::Operations};
 
@@ -25,6 +35,20 @@ pub struct SourcesConfig {
     pub alertmanager: Option<alertmanager::AlertmanagerConfig>,
     /// Answers the queries under `metrics` and `services`.
     pub prometheus: Option<prometheus::PrometheusConfig>,
+    /// Gives logs.
+    pub loki: Option<loki::LokiConfig>,
+    /// Gives logs where Loki does not, and metrics where Prometheus does not.
+    pub datadog: Option<datadog::DatadogConfig>,
+    /// Gives deploys and their rollback, and a settings file in a repository.
+    pub github: Option<github::GitHubConfig>,
+    /// Opens incidents, pages teams and says who is on call.
+    pub pagerduty: Option<pagerduty::PagerDutyConfig>,
+    /// Opens incidents by a signed webhook. One with a token needs nothing here.
+    pub grafana: Option<GrafanaConfig>,
+    /// Publishes status updates.
+    pub statuspage: Option<status::StatuspageConfig>,
+    /// Publishes status updates. Notices to approvers are under `notify`.
+    pub slack: Option<status::SlackConfig>,
 }
 
 /// Call it before `operations:` is bound, so that a user's own binding of a name wins.
@@ -33,17 +57,19 @@ pub struct SourcesConfig {
 /// Prometheus, PagerDuty, then Statuspage with Slack. GitHub gives deploys only if its `services` are listed.
 pub fn bind(config: &Config, folder: &std::path::Path, operations: &mut Operations) -> Vec<Problem> {
     let mut problems = Vec::new();
-    if let Some(kubernetes) = &config.sources.kubernetes {
-        let bound = kubernetes.bind(config, folder, operations);
-        problems.extend(bound.err().map(|problem| problem.under(&["sources", "kubernetes"])));
-    }
-    if let Some(alertmanager) = &config.sources.alertmanager {
-        problems.extend(alertmanager.bind(operations).err().map(|problem| problem.under(&["sources", "alertmanager"])));
-    }
-    if let Some(prometheus) = &config.sources.prometheus {
-        problems.extend(prometheus::check_queries(config));
-        problems
-            .extend(prometheus.bind(config, operations).err().map(|problem| problem.under(&["sources", "prometheus"])));
-    }
+    let sources = &config.sources;
+    let mut note = |name, bound: Option<Result<(), Problem>>| {
+        problems.extend(bound.and_then(Result::err).map(|problem| problem.under(&["sources", name])));
+    };
+    note("kubernetes", sources.kubernetes.as_ref().map(|kubernetes| kubernetes.bind(config, folder, operations)));
+    note("alertmanager", sources.alertmanager.as_ref().map(|alertmanager| alertmanager.bind(operations)));
+    note("github", sources.github.as_ref().map(|github| github.bind(operations)));
+    note("datadog", sources.datadog.as_ref().map(|datadog| datadog.bind(config, operations)));
+    note("loki", sources.loki.as_ref().map(|loki| loki.bind(config, operations)));
+    note("prometheus", sources.prometheus.as_ref().map(|prometheus| prometheus.bind(config, operations)));
+    note("pagerduty", sources.pagerduty.as_ref().map(|pagerduty| pagerduty.bind(config, operations)));
+    problems.extend(status::bind(sources, operations).err().map(|problem| problem.under(&["sources"])));
+    problems.extend(datadog::check_queries(config));
+    problems.extend(sources.prometheus.iter().flat_map(|_| prometheus::check_queries(config)));
     problems
 }

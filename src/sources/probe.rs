@@ -12,6 +12,8 @@ use crate::operations::Operations;
 #[serde(rename_all = "snake_case")]
 pub enum Level {
     Ok,
+    /// No read can show whether it works.
+    Untried,
     /// The gate works, and something will be missing.
     Warning,
     /// Makes `doctor` fail.
@@ -30,6 +32,10 @@ pub struct Finding {
 impl Finding {
     pub fn ok(message: impl Into<String>) -> Self {
         Self { level: Level::Ok, message: message.into(), hint: None }
+    }
+
+    pub fn untried(message: impl Into<String>) -> Self {
+        Self { level: Level::Untried, message: message.into(), hint: None }
     }
 
     pub fn warning(message: impl Into<String>, hint: impl Into<String>) -> Self {

@@ -1,7 +1,7 @@
 //! Puts a service's and a region's name into a PromQL query. A name comes from an alert or an agent, so it may stand
 //! only inside a quoted string, and is escaped so that it matches itself and nothing else.
 
-const SERVICE: &str = "$service";
+pub(super) const SERVICE: &str = "$service";
 pub(super) const REGION: &str = "$region";
 
 /// A `region` of `None` is every region.
@@ -42,7 +42,8 @@ pub(super) fn fill(query: &str, service: &str, region: Option<&str>) -> Result<S
     Ok(filled)
 }
 
-fn escape(value: &str, quote: char, is_pattern: bool) -> String {
+/// For a string between `quote`s, in LogQL too.
+pub(super) fn escape(value: &str, quote: char, is_pattern: bool) -> String {
     let each = value.chars().map(|c| match c {
         '\\' if is_pattern => r"\\\\".to_owned(),
         c if is_pattern && ".+*?()|[]{}^$".contains(c) => format!(r"\\{c}"),

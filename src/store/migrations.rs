@@ -13,6 +13,7 @@ const FORMATS: &[&[&str]] = &[&[
     include_str!("schema/servers.sql"),
     include_str!("schema/oidc.sql"),
     include_str!("schema/sessions.sql"),
+    include_str!("schema/alerts.sql"),
 ]];
 
 pub(super) async fn run(pool: &AnyPool, is_postgres: bool) -> Result<()> {

@@ -3,18 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use axum::{Json, extract::State};
-use countersign_kernel::{Object, Time, json::cut};
+use axum::extract::State;
+use countersign_kernel::{Object, Time};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Delivery, Ingested, Report, Status};
+use super::{Delivery, Ingested, KEPT_CHARS, Report, Status, parse, take};
 use crate::{
-    doors::{
-        auth::Caller,
-        body::Text,
-        error::{ApiError, ApiResult},
-    },
+    config::Secrets,
+    doors::{auth::Caller, body::Text, error::ApiResult},
     gate::Gate,
 };
 
@@ -22,7 +19,6 @@ use crate::{
 const SERVICE_LABELS: [&str; 3] = ["service", "app", "job"];
 const KEPT_ALERTS: usize = 10;
 const KEPT_LABELS: usize = 24;
-const KEPT_CHARS: usize = 300;
 
 type Labels = Option<BTreeMap<String, String>>;
 
@@ -47,12 +43,12 @@ struct Alert {
 }
 
 pub(super) async fn ingest(State(gate): State<Gate>, Caller(sender): Caller, Text(body): Text) -> ApiResult<Ingested> {
-    let group: Group = serde_json::from_str(body.trim_start_matches('\u{feff}')).map_err(ApiError::invalid)?;
-    Ok(Json(group.delivery("alertmanager").apply(&gate, &sender).await?))
+    let delivery = parse::<Group>(&body)?.delivery("alertmanager", &gate.deployment().operations.secrets);
+    take(&gate, &sender, Some(delivery)).await
 }
 
 impl Group {
-    pub(super) fn delivery(mut self, source: &'static str) -> Delivery {
+    pub(super) fn delivery(mut self, source: &'static str, secrets: &Secrets) -> Delivery {
         // In a fixed order, so that a repeated delivery is the same report and adds no record.
         self.alerts
             .sort_by(|a, b| (a.status != Status::Firing, &a.labels).cmp(&(b.status != Status::Firing, &b.labels)));
@@ -63,7 +59,7 @@ impl Group {
         let label = |name| find(name, &self.common_labels, self.alerts.iter().map(|alert| &alert.labels));
         let summary = find("summary", &self.common_annotations, self.alerts.iter().map(|alert| &alert.annotations));
         let each = self.alerts.iter().take(KEPT_ALERTS).map(|alert| {
-            let (labels, annotations) = (kept(&alert.labels), kept(&alert.annotations));
+            let (labels, annotations) = (kept(&alert.labels, secrets), kept(&alert.annotations, secrets));
             json!({ "status": alert.status, "started_at": alert.starts_at, "labels": labels, "annotations": annotations })
         });
         let details = [
@@ -72,13 +68,15 @@ impl Group {
             ("omitted", (self.alerts.len().saturating_sub(KEPT_ALERTS) + truncated).into()),
             ("alerts", each.collect::<Value>()),
         ];
+        let title = summary.or_else(|| label("alertname"));
         Delivery {
             source,
-            service: SERVICE_LABELS.into_iter().find_map(label).unwrap_or_else(|| "unknown".to_owned()),
-            title: summary.or_else(|| label("alertname")).unwrap_or_else(|| "An alert is firing".to_owned()),
+            service: SERVICE_LABELS.into_iter().find_map(label),
             severity: label("severity"),
+            sent_at: None,
             report: Report {
                 status: if is_firing { Status::Firing } else { Status::Resolved },
+                title: secrets.cut(title.as_deref().unwrap_or("An alert is firing"), KEPT_CHARS),
                 started_at: self.alerts.iter().filter_map(|alert| alert.starts_at).max(),
                 details: details.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
             },
@@ -93,7 +91,7 @@ fn find<'a>(name: &str, common: &'a Labels, each: impl Iterator<Item = &'a Label
     values.find(|value| !value.trim().is_empty()).cloned()
 }
 
-fn kept(labels: &Labels) -> Object {
+fn kept(labels: &Labels, secrets: &Secrets) -> Object {
     let first = labels.iter().flatten().take(KEPT_LABELS);
-    first.map(|(name, value)| (cut(name, 60), cut(value, KEPT_CHARS).into())).collect()
+    first.map(|(name, value)| (secrets.cut(name, 60), secrets.cut(value, KEPT_CHARS).into())).collect()
 }

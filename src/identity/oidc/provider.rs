@@ -78,6 +78,11 @@ impl Provider {
         self.published().await.map_or_else(|_| self.config.issuer.clone(), |published| published.issuer.clone())
     }
 
+    /// For `doctor`.
+    pub async fn try_discovery(&self) -> Result<(), String> {
+        self.discover().await.map(drop)
+    }
+
     pub(super) async fn published(&self) -> Result<Arc<Published>, OidcError> {
         let known = self.known.read().clone();
         match known {

@@ -16,14 +16,14 @@ use toml::de::{DeTable, DeValue};
 const YAML_WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
+pub enum Format {
     Json,
     Yaml,
     Toml,
 }
 
 impl Format {
-    pub(super) fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "json" => Some(Self::Json),
             "yaml" | "yml" => Some(Self::Yaml),
@@ -33,7 +33,7 @@ impl Format {
     }
 }
 
-pub(super) struct Document<'a> {
+pub struct Document<'a> {
     format: Format,
     /// The byte-order mark, if there is one.
     mark: &'a str,
@@ -44,7 +44,7 @@ pub(super) struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn parse(format: Format, whole: &'a str) -> Result<Self> {
+    pub fn parse(format: Format, whole: &'a str) -> Result<Self> {
         let (mark, text) = whole.split_at(whole.len() - whole.trim_start_matches('\u{feff}').len());
         let root = match format {
             Format::Json => json::parse(text)?,
@@ -76,7 +76,7 @@ impl<'a> Document<'a> {
     }
 
     /// The whole text with `key` set to `value`.
-    pub(super) fn with(&self, key: &str, value: &Value) -> Result<String> {
+    pub fn with(&self, key: &str, value: &Value) -> Result<String> {
         let path = self.paths.get(key).with_context(|| format!("it has no setting `{}`", cut(key, 200)))?;
         let is_scalar = |value: &Value| value.is_boolean() || value.is_number() || value.is_string();
         let replaces_scalar = self.settings.get(key).is_some_and(|old| is_scalar(old) || old.is_null());

@@ -14,10 +14,10 @@ use std::{
 
 use anyhow::{Context as _, Result, bail, ensure};
 use countersign_kernel::{Digest, OperationKind, Outcome, Request, yaml::Problem};
-use document::{Document, Format};
+pub use document::{Document, Format};
 use serde_json::{Value, json};
 
-const MAX_BYTES: u64 = 256 << 10;
+pub const MAX_BYTES: u64 = 256 << 10;
 
 pub struct SettingsFile {
     path: PathBuf,
