@@ -25,6 +25,7 @@ export default defineConfig({
             'tests/core/{proposals,restarts,http}.test.ts',
             'tests/{notify/outbox,oidc/people}.test.ts',
             'tests/guard/rolling.test.ts',
+            'tests/sources/webhooks.test.ts',
             'tests/faults/{writes,soak}.test.ts',
             'tests/operate/{backup,retention}.test.ts',
             'tests/memory/{review,retries}.test.ts',
