@@ -53,3 +53,16 @@ test('a silence whose reply is lost is not resent, the person finds it, and an e
   const { observations } = await incident.operator.get(`/proposals/${proposal.id}/observation`);
   expect(observations[1].outcome.result.silences).toMatchObject([{ comment: expect.stringContaining(proposal.id) }]);
 });
+
+test('doctor says whether Alertmanager answers, and whether it sends its alerts anywhere', async () => {
+  const { site, url } = await firing([]);
+  const doctor = async (url: string) => {
+    site.configure({ sources: { alertmanager: { url } } });
+    return JSON.parse((await site.cli(['doctor', '--json'])).stdout).findings.filter((one: Json) => one.system === 'Alertmanager');
+  };
+  expect(await doctor(url)).toMatchObject([{ level: 'ok' }, { level: 'warning', hint: expect.stringContaining('init --print alertmanager') }]);
+  expect(await doctor(`${url}/wrong`)).toMatchObject([{ level: 'trouble', message: expect.stringContaining('404') }]);
+  site.write('countersign.token', 'unused');
+  const sending = await startAlertmanager(site, (await site.cli(['init', '--print', 'alertmanager', '--url', url])).stdout);
+  expect(await doctor(sending)).toMatchObject([{ level: 'ok' }]);
+});

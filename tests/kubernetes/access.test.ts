@@ -127,3 +127,22 @@ test("with impersonation the cluster's own RBAC judges the approver", async () =
   await until('the audit log', () => shop.writes().length === 2);
   expect(cluster.writes(shop.namespace).map((event) => [event.impersonatedUser.username, event.responseStatus.code])).toEqual([['sso:olga', 403], ['sso:sam', 200]]);
 });
+
+test('doctor names a missing right, Deployment or credential, and changes nothing', async () => {
+  const shop = await Shop.open(cluster, 'v1');
+  const doctor = async (kubernetes: object) => {
+    shop.configure(kubernetes);
+    const { findings } = JSON.parse((await shop.site.cli(['doctor', '--json'])).stdout);
+    return findings.filter((one: Json) => one.system === 'Kubernetes').map((one: Json) => `${one.level}: ${one.message} ${one.hint}`) as string[];
+  };
+  const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
+  expect(await doctor({})).toEqual(matching(/^ok: .*within reach: 1/, /^warning: .*no Deployment: storefront/));
+  const { rules } = await cluster.api('GET', shop.role);
+  await cluster.api('PATCH', shop.role, { rules: rules.filter((rule: Json) => rule.resources[0] !== 'pods/log') });
+  await expect.poll(() => doctor({ services: { web: 'checkout', checkout: 'gone', storefront: 'gone' }, impersonate: { user: '$approver' } })).toEqual(
+    matching(/^ok/, /^trouble: .*may not get pods\/log.*init --print kubernetes/, /^warning: .*impersonate/, /^trouble: .*\/gone.*services.checkout/, /^trouble/, /^warning: .*no blast radius: web/),
+  );
+  shop.site.write('kubeconfig', JSON.stringify(cluster.kubeconfig({ token: 'expired' }, shop.namespace, { server: cluster.url, 'insecure-skip-tls-verify': true })));
+  expect(await doctor({})).toEqual(matching(/^trouble: .*401.*Renew it/, /^warning: .*certificate is not checked/));
+  expect(shop.writes()).toEqual([]);
+});
