@@ -113,7 +113,7 @@ impl Routes {
 
     pub(super) fn into_router(self) -> Router<Gate> {
         let refuse = |status, code, message| {
-            async move || ApiError::new(status, code, message, "The routes are listed in `docs/openapi.json`.")
+            async move || ApiError::new(status, code, message, "`countersign schema openapi` lists the routes.")
         };
         (self.router.fallback(refuse(StatusCode::NOT_FOUND, "NOT_FOUND", "There is no such route.")))
             .method_not_allowed_fallback(refuse(

@@ -5,7 +5,7 @@ use axum::{
     extract::{Path, State},
     http::Method,
 };
-use countersign_kernel::{CaseId, REPORTER, Refusal, refusal::NOT_ALLOWED};
+use countersign_kernel::{CaseId, REPORTER, Refusal};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -54,8 +54,7 @@ struct Accepted {
 
 async fn ingest(State(gate): State<Gate>, Caller(actor): Caller, Body(report): Body<Report>) -> ApiResult<Accepted> {
     if !actor.holds(REPORTER) {
-        let hint = "Use a token that was made with `--role reporter`.";
-        return Err(Refusal::new(NOT_ALLOWED, "Reporting needs the role `reporter`.", hint).into());
+        return Err(Refusal::not_a_reporter().into());
     }
     report.check().map_err(ApiError::invalid)?;
     let deployment = gate.deployment();

@@ -55,6 +55,14 @@ impl Refusal {
         )
     }
 
+    pub fn not_a_reporter() -> Self {
+        Self::new(
+            NOT_ALLOWED,
+            "Reporting needs the role `reporter`.",
+            "Use a token that was made with `--role reporter`.",
+        )
+    }
+
     pub fn proof_required() -> Self {
         Self::new(
             PROOF_REQUIRED,

@@ -209,8 +209,7 @@ impl<'a> Decider<'a> {
 
     fn report(self, source: &str, data: &Value) -> Step {
         if !(self.actor.holds(REPORTER) || self.actor.is_gate()) {
-            let hint = "Use a token that was made with `--role reporter`.";
-            return Err(Refusal::new(NOT_ALLOWED, "Reporting needs the role `reporter`.", hint).into());
+            return Err(Refusal::not_a_reporter().into());
         }
         let news = self.case.reported.get(source) != Some(data);
         let event = news.then(|| Event::Reported { source: source.to_owned(), data: data.clone() });
