@@ -131,3 +131,11 @@ test('a page that met a passing failure of the gate recovers with no reload', as
   await page.unrouteAll()
   await page.getByRole('link', { name: /bolts/ }).waitFor()
 })
+
+test('tools that lack an operation stand together, each with its remedy', async () => {
+  const { page, gate, operator } = await stage({ config: { playbooks: ['./stock.yaml', 'release-policy'] } })
+  await page.goto(`${gate.url}/cases/${await operator.open('release-policy', {})}`)
+  const group = page.locator('.withheld', { hasText: 'The gate is not connected to their systems.' }).getByRole('listitem')
+  await expect.poll(() => group.allTextContents()).toEqual(['get_policy', 'preview_change', 'propose_change', 'propose_rollback'])
+  expect(await group.first().getAttribute('title')).toContain('bind `settings.get`')
+})

@@ -95,12 +95,14 @@ export function ToolList({ tools, withheld, outline, fresh }: ListProps): JSX.El
     if (spendsGrant(tool) && outline.some(({ name, builtin }) => name === tool.name && builtin)) return 'Runs what was approved'
     return tool.annotations?.readOnlyHint ? 'Only reads' : 'Needs no approval'
   }
-  // Tools withheld for one reason stand together under it.
+  // Tools withheld for one reason stand together under it. Those that lack an operation, often many, come last as one.
+  const isUnbound = (tool: Withheld): boolean => tool.reason.endsWith('which is not bound.')
   const reasons = new Map<string, Withheld[]>()
-  for (const tool of withheld) {
+  for (const tool of withheld.filter((tool) => !isUnbound(tool))) {
     const reason = tool.reason.replace(`\`${tool.name}\` is `, '').replace(`\`${tool.name}\` `, '')
     reasons.set(reason, [...(reasons.get(reason) ?? []), tool])
   }
+  if (withheld.some(isUnbound)) reasons.set('the gate is not connected to their systems.', withheld.filter(isUnbound))
   return (
     <>
       <div class="offered" role="group" aria-label="Offered">
