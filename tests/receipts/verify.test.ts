@@ -36,7 +36,10 @@ test('each mistake on the command line names its cause', async () => {
   site.write('gate.pub', fs.readFileSync(golden('gate.pub'), 'utf8'));
   expect(await check(site, site.write('cut.json', '{"format":1,'))).toMatchObject({ status: 1, stderr: expect.stringContaining('this is not a receipt') });
   expect(await check(site, site.write('later.json', '{"format":2}'))).toMatchObject({ status: 1, stderr: expect.stringContaining('UNKNOWN_FORMAT') });
-  expect((await site.cli(['receipt', 'export', 'c_none', ...site.flags])).stderr).toContain('there is no case `c_none`');
+  const exported = async () => (await site.cli(['receipt', 'export', 'c_none', ...site.flags])).stderr;
+  expect(await exported()).toContain('there is no gate in');
+  await site.cli(['token', 'create', 'olga', ...site.flags]);
+  expect(await exported()).toContain('there is no case `c_none`');
   expect(await check(site, golden('erased.json'))).toMatchObject({ status: 0, stdout: expect.stringContaining('not replayed') });
   expect((await check(site, golden('erased.json'), '--strict')).status).toBe(1);
 });
