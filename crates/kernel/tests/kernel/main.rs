@@ -1,13 +1,18 @@
 //! The kernel's behaviour, seen through `decide` and `evolve` alone.
 #![cfg(test)]
 
+mod answers;
 mod diagnostics;
+mod erasure;
 mod fuzz;
 mod limits;
 mod model;
+mod permissions;
 mod properties;
 mod proposals;
+mod rolling;
 mod rules;
 mod stage;
 mod surfaces;
 mod tools;
+mod values;
