@@ -52,6 +52,7 @@ export async function proxy(): Promise<Row[]> {
       rows.push({ work: `Allowed calls, ${size}, ${inFlight} in flight${label}`, unit: '× mcp-proxy', target, ...(await compare(run(ours), run(theirs))) })
     }
   }
-  const detail = `mcp-proxy: ${Math.round(residentMegabytes(theirs.pid))} MB`
+  const mapped = Math.round(residentMegabytes(trailing.pid, 'RssFile'))
+  const detail = `${mapped} MB of it is the program's own file; mcp-proxy: ${Math.round(residentMegabytes(theirs.pid))} MB`
   return [...rows, { work: 'Resident memory after those calls', figure: residentMegabytes(trailing.pid), unit: 'MB', target: 40, atMost: true, detail }]
 }

@@ -24,6 +24,10 @@ mod sources;
 mod store;
 mod view;
 
+/// With the system's allocator, a fifth of an allowed call's processor time is spent there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -172,7 +172,13 @@ pub fn main() -> ExitCode {
     let typed = help::with_examples(Arguments::command(), "countersign").get_matches();
     let Arguments { command, logs } = Arguments::from_arg_matches(&typed).unwrap_or_else(|error| error.exit());
     logs.start();
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build();
+    // One core is left to the store and to guarded servers. On two cores a second worker only slows calls down.
+    let workers = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .enable_all()
+        .thread_stack_size(STACK)
+        .build();
     let result = runtime.map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(command));
         // This drops every task, which kills the programs that they started.

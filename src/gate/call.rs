@@ -28,7 +28,7 @@ impl Drop for Waiting {
 
 pub struct Answered {
     pub answer: Answer,
-    /// The result as its target wrote it, where the operation kept that.
+    /// The result as a guarded server wrote it.
     pub raw: Option<String>,
 }
 
@@ -82,7 +82,7 @@ impl Gate {
         let (mut watch, until) =
             (self.watch(case), Instant::now() + if seat.is_one_too_many { Duration::ZERO } else { wait });
         let mut case = case.clone();
-        let (mut answer, has_run, undelivered) = loop {
+        let (mut answer, has_run, is_guarded, undelivered) = loop {
             let held = self.hold_with(actor, &case, id).await?;
             if held.case.id != case {
                 (case, watch) = (held.case.id.clone(), self.watch(&held.case.id));
@@ -94,7 +94,9 @@ impl Gate {
             let patient = builtin != Some(Builtin::GetProposal) && (to_the_end || Instant::now() < until);
             if !(proposal.is_in_progress() && patient) || self.stopping.is_cancelled() {
                 let undelivered = proposal.status.is_final() && !proposal.delivered && proposal.by.name == actor.name;
-                break (self.answering(&held, actor).proposal(proposal), proposal.outcome.is_some(), undelivered);
+                let (has_run, is_guarded) =
+                    (proposal.outcome.is_some(), self.guard.server_of(&held.playbook).is_some());
+                break (self.answering(&held, actor).proposal(proposal), has_run, is_guarded, undelivered);
             }
             drop(held);
             tokio::select! {
@@ -103,8 +105,9 @@ impl Gate {
                 () = self.stopping.cancelled() => {}
             }
         };
-        let raw = if has_run { self.store.result(id).await? } else { None };
-        if answer.result.as_ref().is_some_and(|result| result.get("abridged").is_some()) {
+        let is_abridged = answer.result.as_ref().is_some_and(|result| result.get("abridged").is_some());
+        let raw = if has_run && (is_abridged || is_guarded) { self.store.result(id).await? } else { None };
+        if is_abridged {
             answer.result = raw.as_deref().and_then(|whole| serde_json::from_str(whole).ok()).or(answer.result);
         }
         if undelivered {

@@ -12,6 +12,8 @@ use tokio::time::Instant;
 use crate::clock;
 
 const LEASE: Duration = Duration::from_millis(50);
+/// From this age one request looks the credential up anew while the others go on, so that they do not all do it at once.
+const RENEW: Duration = Duration::from_millis(40);
 
 pub(super) struct Lease {
     pub actor: Actor,
@@ -29,19 +31,27 @@ impl Lease {
 
 /// By the credential's hash.
 #[derive(Default)]
-pub(super) struct Leases(Mutex<HashMap<String, Lease>>);
+pub(super) struct Leases(Mutex<HashMap<String, Kept>>);
+
+struct Kept {
+    lease: Lease,
+    is_being_renewed: bool,
+}
 
 impl Leases {
     pub(super) fn get(&self, hash: &str) -> Option<Actor> {
-        self.0.lock().get(hash).filter(|lease| lease.holds()).map(|lease| lease.actor.clone())
+        let mut leases = self.0.lock();
+        let Kept { lease, is_being_renewed } = leases.get_mut(hash).filter(|kept| kept.lease.holds())?;
+        let must_renew = lease.since.elapsed() >= RENEW && !std::mem::replace(is_being_renewed, true);
+        (!must_renew).then(|| lease.actor.clone())
     }
 
     pub(super) fn keep(&self, hash: String, lease: Lease) {
         let mut leases = self.0.lock();
         if leases.len() == leases.capacity() {
-            leases.retain(|_, lease| lease.holds());
+            leases.retain(|_, kept| kept.lease.holds());
         }
-        leases.insert(hash, lease);
+        leases.insert(hash, Kept { lease, is_being_renewed: false });
     }
 }
 

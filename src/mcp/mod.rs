@@ -152,5 +152,9 @@ pub fn notification(method: &str, params: &str) -> String {
 
 /// JSON text on one line, as stdio and event streams need it. A line break in JSON is only ever spacing.
 pub fn one_line(text: String) -> String {
-    if text.contains('\n') || text.contains('\r') { text.replace(['\n', '\r'], " ") } else { text }
+    if bstr::ByteSlice::find_byteset(text.as_bytes(), "\r\n").is_some() {
+        text.replace(['\n', '\r'], " ")
+    } else {
+        text
+    }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context as _, Result};
 use countersign_kernel::CaseId;
-use countersign_receipt::{Finding, Flaw, Head, Heads, PublicKey, Signer, Trust, Verifier};
+use countersign_receipt::{Finding, Flaw, Head, Heads, PublicKey, Receipt, Signer, Trust, Verifier};
 use futures_util::{StreamExt as _, stream};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -100,12 +100,16 @@ struct Checked {
 impl Checker {
     async fn check(self: Arc<Self>, case: CaseId, heads: BTreeSet<Head>) -> Result<Checked> {
         let receipt = super::export(&self.store, &self.signer, &case).await?;
+        Ok(tokio::task::spawn_blocking(move || self.judge(case, &receipt, &heads)).await?)
+    }
+
+    fn judge(&self, case: CaseId, receipt: &Receipt, heads: &BTreeSet<Head>) -> Checked {
         let mut verifier = self.idle.lock().pop().unwrap_or_else(|| Verifier::new(self.trust.clone()));
-        let report = verifier.check(&receipt, None);
+        let report = verifier.check(receipt, None);
         self.idle.lock().push(verifier);
         let lost = heads.iter().find_map(|head| head.check(&receipt.records).err());
         let flaw = lost.or_else(|| report.flaw().cloned());
-        Ok(Checked { case, records: receipt.records.len(), flaw, replayed: report.replayed })
+        Checked { case, records: receipt.records.len(), flaw, replayed: report.replayed }
     }
 }
 

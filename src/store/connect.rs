@@ -8,6 +8,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sqlx::{AnyPool, Connection as _, any::AnyPoolOptions};
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/');
+const SQLITE: &str = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
+                      PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000";
 
 fn options(settings: &'static str) -> AnyPoolOptions {
     (AnyPoolOptions::new().test_before_acquire(false)).after_connect(move |connection, _| {
@@ -16,11 +18,14 @@ fn options(settings: &'static str) -> AnyPoolOptions {
 }
 
 pub(super) async fn sqlite(path: &Path) -> Result<AnyPool> {
-    let settings = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
-                    PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
     let url = format!("sqlite://{}?mode=rwc", utf8_percent_encode(&path.to_string_lossy(), IN_A_PATH));
-    let options = options(settings).max_connections(4).acquire_timeout(super::PATIENCE);
+    let options = options(SQLITE).max_connections(4).acquire_timeout(super::PATIENCE);
     options.connect(&url).await.with_context(|| format!("cannot open `{}`", path.display()))
+}
+
+pub(super) fn sqlite_writer(path: &Path) -> Result<rusqlite::Connection> {
+    let opened = rusqlite::Connection::open(path).and_then(|writer| writer.execute_batch(SQLITE).map(|()| writer));
+    opened.with_context(|| format!("cannot open `{}`", path.display()))
 }
 
 pub(super) async fn postgres(url: &str) -> Result<AnyPool> {

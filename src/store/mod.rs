@@ -4,6 +4,7 @@
 //! one fails with [`StoreError::Conflict`] and decides again, on either database and across replicas.
 
 mod cases;
+mod commit;
 mod connect;
 mod copy;
 mod migrations;
@@ -65,11 +66,11 @@ impl Store {
             None => connect::sqlite(&data.join(DataFolder::STORE)).await?,
         };
         migrations::run(&pool, postgres.is_some()).await.context("cannot prepare the store")?;
-        Ok(Self {
-            writer: writer::Writer::start(pool.clone(), postgres.is_some()),
-            pool,
-            postgres: postgres.map(Arc::from),
-        })
+        let log = match postgres {
+            Some(_) => commit::Log::Postgres(pool.clone()),
+            None => commit::Log::Sqlite(Arc::new(connect::sqlite_writer(&data.join(DataFolder::STORE))?.into())),
+        };
+        Ok(Self { writer: writer::Writer::start(log), pool, postgres: postgres.map(Arc::from) })
     }
 
     /// For the tables that are not the log. Records go through [`Store::append`] alone.

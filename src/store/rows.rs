@@ -1,19 +1,27 @@
-//! The rows that a batch of appends becomes. Each table gets few statements of many rows, since a statement costs far
-//! more than a row.
+//! The rows that a batch of appends becomes, on either database.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use countersign_kernel::playbook::CLOSED;
-use sqlx::{Any, AnyConnection, AssertSqlSafe, any::AnyArguments, query::Query};
 
-use super::{Append, StoreError, placeholders, replicas};
+use super::{Append, StoreError, placeholders};
 
-/// A connection keeps 100 prepared statements, and each table has one for every count up to this.
-const ROWS_PER_INSERT: usize = 24;
+pub(super) enum Cell<'a> {
+    Text(Option<Cow<'a, str>>),
+    Number(Option<i64>),
+}
 
-type Insert<'a> = Query<'a, Any, AnyArguments>;
+fn text<'a>(text: impl Into<Cow<'a, str>>) -> Cell<'a> {
+    Cell::Text(Some(text.into()))
+}
 
-struct Table {
+fn number(number: i64) -> Cell<'static> {
+    Cell::Number(Some(number))
+}
+
+pub(super) type Row<'a> = Vec<Cell<'a>>;
+
+pub(super) struct Table {
     name: &'static str,
     columns: &'static str,
     on_conflict: &'static str,
@@ -40,75 +48,57 @@ const BROKEN_GLASS: Table =
     Table { name: "broken_glass", columns: "id, tenant, case_id, proposal, person, reason", on_conflict: "" };
 
 impl Table {
-    async fn insert<'a, Row>(
-        &self,
-        connection: &mut AnyConnection,
-        rows: &[Row],
-        bind: impl Fn(Insert<'a>, &Row) -> Insert<'a>,
-    ) -> Result<(), StoreError> {
+    pub(super) fn insert(&self, rows: usize) -> String {
         let Self { name, columns, on_conflict } = self;
-        for chunk in rows.chunks(ROWS_PER_INSERT) {
-            let values = placeholders(chunk.len(), columns.split(',').count());
-            let sql = AssertSqlSafe(format!("INSERT INTO {name} ({columns}) VALUES {values} {on_conflict}"));
-            chunk.iter().fold(sqlx::query(sql), &bind).execute(&mut *connection).await?;
-        }
-        Ok(())
+        let values = placeholders(rows, columns.split(',').count());
+        format!("INSERT INTO {name} ({columns}) VALUES {values} {on_conflict}")
     }
 }
 
-/// `appends` are in the order in which they were decided, so the last word on a case or a proposal stands. Rows are
-/// written in the order of their keys, so that two replicas' batches cannot deadlock.
-pub(super) async fn write(
-    connection: &mut AnyConnection,
-    appends: &[&Append],
-    is_shared: bool,
-) -> Result<(), StoreError> {
+/// `appends` are in the order in which they were decided, so the last word on a case or a proposal stands. Rows come
+/// in the order of their keys, so that two replicas' batches cannot deadlock.
+pub(super) fn of<'a>(appends: &[&'a Append]) -> Result<[(Table, Vec<Row<'a>>); 5], StoreError> {
     let (mut records, mut glass) = (Vec::new(), Vec::new());
     let (mut cases, mut proposals, mut results) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for &append in appends {
-        let case = append.summary.id.as_str();
+        let (case, tenant) = (append.summary.id.as_str(), append.tenant.as_str());
         records
             .extend((append.first_seq.cast_signed()..).zip(&append.records).map(|(seq, record)| (case, seq, record)));
         cases.entry(case).or_insert((append, append)).1 = append;
-        proposals.extend(append.proposals.iter().map(|proposal| (proposal.0.as_str(), (append, proposal))));
-        results.extend(append.result.iter().map(|(proposal, result)| (proposal.as_str(), result.as_str())));
-        glass.extend(append.broken_glass.iter().map(|broken| (append, broken)));
+        for (id, status, created) in &append.proposals {
+            let row = vec![text(id.as_str()), text(tenant), text(case), text(status.as_str()), number(created.0)];
+            proposals.insert(id, row);
+        }
+        results.extend(append.result.iter().map(|(id, result)| (id, vec![text(id.as_str()), text(result)])));
+        glass.extend(append.broken_glass.iter().map(|(proposal, person, reason)| {
+            let (id, reason) = (format!("{proposal}/{}", append.first_seq), reason.replace('\0', " "));
+            vec![text(id), text(tenant), text(case), text(proposal.as_str()), text(person), text(reason)]
+        }));
     }
     records.sort_unstable_by_key(|(case, seq, _)| (*case, *seq));
-    let cases = cases.into_values().map(|(first, last)| Ok((first, last, serde_json::to_string(&last.summary)?)));
-    let cases = cases.collect::<Result<Vec<_>, StoreError>>()?;
+    let records = records.into_iter().map(|(case, seq, record)| {
+        vec![text(case), number(seq), text(&record.header), Cell::Text(record.body.as_ref().map(Cow::from))]
+    });
+    Ok([
+        (RECORDS, records.collect()),
+        (CASES, cases.into_values().map(|(first, last)| case(first, last)).collect::<Result<_, _>>()?),
+        (PROPOSALS, proposals.into_values().collect()),
+        (RESULTS, results.into_values().collect()),
+        (BROKEN_GLASS, glass),
+    ])
+}
 
-    let inserted = RECORDS.insert(connection, &records, |insert, (case, seq, record)| {
-        insert.bind(*case).bind(*seq).bind(record.header.as_str()).bind(record.body.as_deref())
-    });
-    inserted.await?;
-    let inserted = CASES.insert(connection, &cases, |insert, (first, last, summary)| {
-        (insert.bind(last.summary.id.as_str()).bind(last.tenant.as_str()).bind(last.summary.playbook.as_str()))
-            .bind(first.series.as_ref().map(|series| series.name.as_str()))
-            .bind(first.series.as_ref().map_or(0, |series| series.generation))
-            .bind(i64::from(last.summary.phase == CLOSED))
-            .bind(last.summary.updated_at.0)
-            .bind(last.due.map(|due| due.0))
-            .bind(summary.as_str())
-    });
-    inserted.await?;
-    let proposals = Vec::from_iter(proposals.into_values());
-    let inserted = PROPOSALS.insert(connection, &proposals, |insert, (append, (id, status, created))| {
-        let insert = insert.bind(id.as_str()).bind(append.tenant.as_str()).bind(append.summary.id.as_str());
-        insert.bind(status.as_str()).bind(created.0)
-    });
-    inserted.await?;
-    RESULTS.insert(connection, &Vec::from_iter(results), |insert, (id, result)| insert.bind(*id).bind(*result)).await?;
-    let inserted = BROKEN_GLASS.insert(connection, &glass, |insert, (append, (proposal, person, reason))| {
-        (insert.bind(format!("{proposal}/{}", append.first_seq)).bind(append.tenant.as_str()))
-            .bind(append.summary.id.as_str())
-            .bind(proposal.as_str())
-            .bind(person.as_str())
-            .bind(reason.replace('\0', " "))
-    });
-    inserted.await?;
-    if is_shared {
-        replicas::announce(connection, &Vec::from_iter(cases.iter().map(|(_, last, _)| *last))).await?;
-    }
-    Ok(())
+fn case<'a>(first: &'a Append, last: &'a Append) -> Result<Row<'a>, StoreError> {
+    let (series, summary) = (first.series.as_ref(), &last.summary);
+    Ok(vec![
+        text(summary.id.as_str()),
+        text(&last.tenant),
+        text(&summary.playbook),
+        Cell::Text(series.map(|series| series.name.as_str().into())),
+        number(series.map_or(0, |series| series.generation)),
+        number((summary.phase == CLOSED).into()),
+        number(summary.updated_at.0),
+        Cell::Number(last.due.map(|due| due.0)),
+        text(serde_json::to_string(summary)?),
+    ])
 }

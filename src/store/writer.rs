@@ -13,10 +13,13 @@ use std::{
 
 use countersign_kernel::{ProposalId, ProposalStatus, Time};
 use countersign_receipt::Record;
-use sqlx::AnyPool;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::{Series, Store, StoreError, promptly, rows};
+use super::{
+    Series, Store, StoreError,
+    commit::{Batch, Log},
+    promptly,
+};
 use crate::{metrics::METRICS, view::CaseSummary};
 
 /// When the queue is full, callers wait: this bounds how far records can trail.
@@ -50,26 +53,34 @@ pub enum Durability {
 }
 
 struct Job {
-    appends: Vec<Append>,
+    appends: Arc<[Append]>,
     waiter: Option<oneshot::Sender<Result<(), StoreError>>>,
 }
 
 #[derive(Clone)]
 pub(super) struct Writer {
     jobs: mpsc::Sender<Job>,
-    failing: Arc<AtomicBool>,
+    signals: Arc<Signals>,
+}
+
+#[derive(Default)]
+struct Signals {
+    failing: AtomicBool,
+    /// Ends the gathering early. Other appends do not wake the writer, which would cost more than they do.
+    hurry: Notify,
 }
 
 impl Store {
     /// All of `appends` land or none do.
     pub async fn append(&self, appends: Vec<Append>, durability: Durability) -> Result<(), StoreError> {
         let stopped = || StoreError::Failed("its writer has stopped".to_owned());
-        if durability == Durability::Soon && !self.is_shared() {
-            return self.writer.jobs.send(Job { appends, waiter: None }).await.map_err(|_| stopped());
+        let (Writer { jobs, signals }, (waiter, landed)) = (&self.writer, oneshot::channel());
+        let waits = durability == Durability::Now || self.is_shared();
+        jobs.send(Job { appends: appends.into(), waiter: waits.then_some(waiter) }).await.map_err(|_| stopped())?;
+        if waits || jobs.capacity() < QUEUE / 2 {
+            signals.hurry.notify_one();
         }
-        let (waiter, landed) = oneshot::channel();
-        self.writer.jobs.send(Job { appends, waiter: Some(waiter) }).await.map_err(|_| stopped())?;
-        landed.await.map_err(|_| stopped())?
+        if waits { landed.await.map_err(|_| stopped())? } else { Ok(()) }
     }
 
     /// Waits until everything queued so far is on disk.
@@ -79,39 +90,40 @@ impl Store {
 
     /// Whether records are waiting for the store to recover.
     pub fn is_failing(&self) -> bool {
-        self.writer.failing.load(Ordering::Relaxed)
+        self.writer.signals.failing.load(Ordering::Relaxed)
     }
 }
 
 impl Writer {
-    pub(super) fn start(pool: AnyPool, is_shared: bool) -> Self {
-        let (jobs, queue) = mpsc::channel(QUEUE);
-        let failing = Arc::new(AtomicBool::new(false));
-        tokio::spawn(write(Log { pool, is_shared }, queue, Arc::clone(&failing)));
-        Self { jobs, failing }
+    pub(super) fn start(log: Log) -> Self {
+        let ((jobs, queue), signals) = (mpsc::channel(QUEUE), Arc::default());
+        tokio::spawn(write(log, queue, Arc::clone(&signals)));
+        Self { jobs, signals }
     }
 }
 
-struct Log {
-    pool: AnyPool,
-    is_shared: bool,
-}
-
-async fn write(log: Log, mut queue: mpsc::Receiver<Job>, failing: Arc<AtomicBool>) {
+async fn write(log: Log, mut queue: mpsc::Receiver<Job>, signals: Arc<Signals>) {
     let mut jobs = Vec::new();
     loop {
-        if jobs.is_empty() && queue.recv_many(&mut jobs, QUEUE).await == 0 {
-            return;
+        let is_failing = !jobs.is_empty();
+        if !is_failing {
+            let Some(first) = queue.recv().await else { return };
+            // Calls that are ready to run get their appends into this commit.
+            tokio::task::yield_now().await;
+            jobs.extend([first].into_iter().chain(queued(&mut queue)));
         }
-        let until = tokio::time::Instant::now() + if failing.load(Ordering::Relaxed) { RETRY } else { GATHER };
-        while jobs.iter().all(|job| job.waiter.is_none()) && (jobs.len() < QUEUE || failing.load(Ordering::Relaxed)) {
-            if !tokio::time::timeout_at(until, queue.recv_many(&mut jobs, QUEUE)).await.is_ok_and(|count| count > 0) {
-                break;
-            }
+        let (until, mut is_early) = (tokio::time::Instant::now() + if is_failing { RETRY } else { GATHER }, true);
+        while is_early && jobs.iter().all(|job| job.waiter.is_none()) && (jobs.len() < QUEUE / 2 || is_failing) {
+            is_early = tokio::time::timeout_at(until, signals.hurry.notified()).await.is_ok();
+            jobs.extend(queued(&mut queue));
         }
         jobs = settle(&log, jobs).await;
-        failing.store(!jobs.is_empty(), Ordering::Relaxed);
+        signals.failing.store(!jobs.is_empty(), Ordering::Relaxed);
     }
+}
+
+fn queued(queue: &mut mpsc::Receiver<Job>) -> impl Iterator<Item = Job> {
+    std::iter::from_fn(|| queue.try_recv().ok()).take(QUEUE)
 }
 
 /// Commits the jobs, answers those that wait, and returns those that must be tried again.
@@ -146,13 +158,12 @@ async fn settle(log: &Log, jobs: Vec<Job>) -> Vec<Job> {
 }
 
 async fn commit(log: &Log, jobs: &[Job]) -> Result<(), StoreError> {
-    let appends: Vec<&Append> = jobs.iter().flat_map(|job| &job.appends).collect();
-    if appends.is_empty() {
+    let batch: Batch = jobs.iter().map(|job| Arc::clone(&job.appends)).filter(|appends| !appends.is_empty()).collect();
+    if batch.is_empty() {
         return Ok(());
     }
-    let (started, mut transaction) = (Instant::now(), log.pool.begin().await?);
-    rows::write(&mut transaction, &appends, log.is_shared).await?;
-    transaction.commit().await?;
+    let started = Instant::now();
+    log.commit(batch).await?;
     METRICS.time_commit(started.elapsed());
     Ok(())
 }

@@ -21,6 +21,8 @@ use crate::{
 
 const QUEUE: usize = 64;
 const BUFFER: usize = 64 << 10;
+#[cfg(target_os = "linux")]
+const PIPE: usize = 256 << 10;
 /// How much of standard error is kept, to explain an exit.
 const LAST_WORDS: usize = 2000;
 /// How long the last output of a program that is ending is waited for.
@@ -40,6 +42,9 @@ pub(super) fn start(
     else {
         return Err(format!("`{}` has no pipes", program.name));
     };
+    // With the default of 64 KiB, the server stands still inside a larger message until the gate comes round to it.
+    #[cfg(target_os = "linux")]
+    let _ = (rustix::pipe::fcntl_setpipe_size(&stdin, PIPE), rustix::pipe::fcntl_setpipe_size(&stdout, PIPE));
     let (lines, queued) = mpsc::channel(QUEUE);
     let (connection, said) = (Connection::new(Transport::Stdio(lines), changes), Arc::default());
     let pipes = Pipes {
