@@ -119,6 +119,7 @@ fn json_that_two_parsers_could_read_differently_is_refused() {
     assert!(error("1 2").contains("trailing"));
     let fine = "\u{feff}[1e30, \"\\\" 100000000000000000000\", 18446744073709551615, -9223372036854775808, 0.100000000000000000001]\r\n";
     assert_eq!(exact::parse(fine).unwrap(), json!([1e30, "\" 100000000000000000000", u64::MAX, i64::MIN, 0.1]));
+    assert_eq!(exact::parse(r#"{"a": [true, false, null]}"#).unwrap(), json!({ "a": [true, false, null] }));
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn a_case_holds_a_hundred_permissions() {
 
 #[test]
 fn broken_glass_holds_only_while_whoever_broke_it_still_could() {
-    let changes: [(fn(&mut Actor), &str); 3] = [
+    let changes: [(fn(&mut Actor), _); 3] = [
         (|_| (), "done"),
         (|root| root.roles.clear(), "void NOT_ALLOWED"),
         (|root| root.tenant = "other".into(), "void NOT_ALLOWED"),

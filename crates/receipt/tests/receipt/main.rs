@@ -9,3 +9,4 @@ mod honest;
 mod passkeys;
 mod standing;
 mod tampering;
+mod verbs;

@@ -14,7 +14,7 @@ use crate::{
     fuzz::{fuzz, spliced, splices},
 };
 
-const ORIGIN: &str = "http://localhost:4790";
+pub const ORIGIN: &str = "http://localhost:4790";
 const KEYS: [(&str, u8); 2] = [("ada", 10), ("rita", 11)];
 
 fn public(seed: u8) -> String {
@@ -32,7 +32,7 @@ fn assertion(seed: u8, authenticator: &[u8], client: &[u8]) -> Assertion {
     Assertion { authenticator_data, client_data, signature }
 }
 
-fn sign(seed: u8, statement: Statement) -> Signed {
+pub fn sign(seed: u8, statement: Statement) -> Signed {
     let challenge = BASE64.encode(hex::decode(statement.challenge().as_str()).unwrap());
     let client = json!({ "type": "webauthn.get", "challenge": challenge, "origin": ORIGIN }).to_string();
     let authenticator = [Sha256::digest("localhost").as_slice(), &[5, 0, 0, 0, 0]].concat();
@@ -65,7 +65,7 @@ fn countersigned(mut story: Rehearsal, choose: impl Fn(&mut Statement, u8) -> u8
     story
 }
 
-fn pinned(receipt: &Receipt) -> [Option<Code>; 3] {
+pub fn pinned(receipt: &Receipt) -> [Option<Code>; 3] {
     let approvers = Some(KEYS.iter().map(|(name, seed)| ((*name).to_owned(), public(*seed))).collect());
     codes(&Verifier::new(Trust { approvers, ..trust() }).verify(&json!(receipt).to_string(), None))
 }
