@@ -1,8 +1,8 @@
 //! Identifiers and digests, each a type of its own so that one cannot stand in for another.
 
+use ring::digest::{Context, SHA256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
 macro_rules! text_id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -53,12 +53,12 @@ text_id!(
 impl Digest {
     /// SHA-256 over a domain tag and some parts, each preceded by its length as eight big-endian bytes.
     pub fn of(domain: &str, parts: &[&str]) -> Self {
-        let mut hash = Sha256::new();
+        let mut hash = Context::new(&SHA256);
         for part in std::iter::once(&domain).chain(parts) {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
+            hash.update(&(part.len() as u64).to_be_bytes());
+            hash.update(part.as_bytes());
         }
-        Self(hex::encode(hash.finalize()))
+        Self(hex::encode(hash.finish()))
     }
 
     /// An identifier made of a prefix and this digest's first 80 bits.
