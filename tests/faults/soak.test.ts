@@ -51,6 +51,9 @@ test(`through ${KILLS} kills nothing runs twice or unapproved, and nothing ackno
   let databaseCrashes = 0;
   try {
     for (let kill = 0; kill < KILLS; kill++) {
+      // On a slow machine a gate may die before it has answered anyone, every time. That would prove nothing.
+      const before = payments().length;
+      if (kill % 4 === 3) await until('a new payment', () => payments().length > before);
       await sleep(50 + chaos.below(300));
       if (postgres && kill % 5 === 4) {
         postgres.crash();
@@ -61,7 +64,6 @@ test(`through ${KILLS} kills nothing runs twice or unapproved, and nothing ackno
       await gate.stop('SIGKILL');
       await gate.start();
     }
-    await until('a payment', () => payments().length);
   } finally {
     running = false;
     await Promise.all(actors);

@@ -14,6 +14,9 @@ export const inProject = (name: string) => fileURLToPath(new URL(`../../${name}`
 export const fixture = (name: string) => inProject(`tests/fixtures/${name}`);
 export const binary = process.env.COUNTERSIGN ?? inProject('target/debug/countersign');
 
+/** A long soak leaves thousands of cases. */
+const AUDIT_TIMEOUT = 600_000;
+
 export interface Run {
   status: number;
   stdout: string;
@@ -41,12 +44,12 @@ export class Site {
       } finally {
         fs.rmSync(this.dir, { recursive: true, force: true });
       }
-    });
+    }, AUDIT_TIMEOUT);
   }
 
   /** Verifies the receipt of every case in the store: intact, authorised and, unless bodies were erased, replayed. */
   private async audit() {
-    const run = await this.cli(['audit', '--json', ...this.flags]);
+    const run = await this.cli(['audit', '--json', ...this.flags], { timeout: AUDIT_TIMEOUT });
     const unreplayed = run.status === 0 && JSON.parse(run.stdout).not_replayed.some(({ code }: { code: string }) => code !== 'BODIES_ERASED');
     if (run.status !== 0 || unreplayed) throw new Error(`the receipts of this test's cases do not hold: ${run.stdout}${run.stderr}`);
   }
@@ -74,9 +77,9 @@ export class Site {
     return fs.existsSync(this.path('effects.log')) ? this.read('effects.log').split('\n').filter(Boolean) : [];
   }
 
-  cli(args: string[], { input = '', env = {} }: { input?: string; env?: Record<string, string> } = {}): Promise<Run> {
+  cli(args: string[], { input = '', env = {}, timeout = 60_000 }: { input?: string; env?: Record<string, string>; timeout?: number } = {}): Promise<Run> {
     return new Promise((resolve) => {
-      const options = { cwd: this.dir, env: { ...this.env, ...env }, timeout: 60_000, maxBuffer: 64 << 20 };
+      const options = { cwd: this.dir, env: { ...this.env, ...env }, timeout, maxBuffer: 64 << 20 };
       const child = execFile(binary, args, options, (_, stdout, stderr) => resolve({ status: child.exitCode ?? -1, stdout, stderr }));
       child.stdin?.on('error', () => {}).end(input);
     });
