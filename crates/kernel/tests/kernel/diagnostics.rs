@@ -164,3 +164,21 @@ fn a_values_place_is_given_in_bytes() {
     let written = |path: [&str; 2]| source.place_of(&path.map(str::to_owned)).and_then(|place| source.text.get(place));
     assert_eq!([written(["é", "b"]), written(["é", "c"])], [Some("'x'"), None]);
 }
+
+#[test]
+fn the_shortest_interval_is_allowed() {
+    assert_eq!(diagnose(&text("\n  t: { every: 100ms }\n")), "");
+}
+
+#[test]
+fn what_a_bad_paste_leaves_behind_is_named() {
+    for (pasted, cause) in [
+        ("```yaml\nplaybook: shop\n```", "line 1 is a Markdown fence"),
+        ("playbook: shop\nphases: [a]\ntools:\n\u{a0}\u{a0}t: {}", "line 4 has a no-break space"),
+        ("playbook: shop\nphases:\u{a0}[a]\ntools: {}", "line 2 has a no-break space"),
+        ("playbook: shop\nphases:\n-\u{a0}a\ntools: {}", "line 3 has a no-break space"),
+    ] {
+        assert!(diagnose(pasted).contains(cause), "{}", diagnose(pasted));
+    }
+    assert!(!diagnose("playbook: shop\nabout: 5\u{a0}km\nphases: [a]\ntool: {}").contains("no-break"));
+}

@@ -2,7 +2,10 @@
 
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD as BASE64};
 use countersign_kernel::{Assertion, Command, Event, Proof, Signed, Statement};
-use countersign_receipt::{Code, Receipt, Trust, Verifier, passkey};
+use countersign_receipt::{
+    Code, Receipt, Trust, Verifier,
+    passkey::{self, PasskeyError},
+};
 use countersign_rehearsal::Rehearsal;
 use ed25519_dalek::{Signer as _, SigningKey};
 use proptest::prelude::any;
@@ -103,6 +106,34 @@ fn a_real_signature_for_something_else_is_no_approval() {
             own
         });
         assert_eq!(pinned(&receipt_of(&story))[1], Some(Code::BadPasskey), "change {index}");
+    }
+}
+
+#[test]
+fn a_good_signature_needs_a_verified_person_at_this_site() {
+    let key: passkey::Passkey = public(10).parse().unwrap();
+    let verify = |party: &str, flags: u8, (field, value): (&str, serde_json::Value)| {
+        let mut client = json!({ "type": "webauthn.get", "challenge": BASE64.encode("this"), "origin": ORIGIN });
+        client[field] = value;
+        let authenticator = [Sha256::digest(party).as_slice(), &[flags, 0, 0, 0, 0]].concat();
+        key.verify(&assertion(10, &authenticator, client.to_string().as_bytes()), b"this", ORIGIN)
+    };
+    let plain = || ("crossOrigin", json!(false));
+    // Bit 0 is "present" and bit 2 is "verified". A synced passkey sets bits 3 and 4 as well.
+    for flags in [0b101, 0b1_1101] {
+        assert_eq!(verify("localhost", flags, plain()), Ok(()));
+    }
+    for flags in [0, 0b001, 0b100, 0b1_1001] {
+        assert_eq!(verify("localhost", flags, plain()), Err(PasskeyError::Unverified), "{flags:b}");
+    }
+    assert_eq!(verify("elsewhere.example", 5, plain()), Err(PasskeyError::Origin));
+    for (change, error) in [
+        (("crossOrigin", json!(true)), PasskeyError::Origin),
+        (("origin", json!("http://localhost:1")), PasskeyError::Origin),
+        (("type", json!("webauthn.create")), PasskeyError::Challenge),
+        (("challenge", json!(BASE64.encode("that"))), PasskeyError::Challenge),
+    ] {
+        assert_eq!(verify("localhost", 5, change), Err(error));
     }
 }
 
