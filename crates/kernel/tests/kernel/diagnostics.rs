@@ -182,3 +182,10 @@ fn what_a_bad_paste_leaves_behind_is_named() {
     }
     assert!(!diagnose("playbook: shop\nabout: 5\u{a0}km\nphases: [a]\ntool: {}").contains("no-break"));
 }
+
+#[test]
+fn an_unknown_name_inside_a_loop_is_an_error_too() {
+    let rule = |rule: &str| diagnose(&text(&format!("\n  t: {{ when: '{rule}' }}\n")));
+    assert_eq!(rule("open.all(each, each != phase)"), "");
+    assert!(rule("open.all(each, each != phse)").contains("`phse`"));
+}

@@ -146,3 +146,9 @@ fn lengths_of_time_read_as_people_write_them_and_survive_the_log() {
     assert_eq!("1970-01-01T01:00:01+01:00".parse::<Time>().unwrap().to_string(), "1970-01-01T00:00:01.000Z");
     assert_eq!([4999, 5000].map(|ms| Time(ms).next_beat(Period::seconds(5)).0), [5000, 10_000]);
 }
+
+#[test]
+fn a_rule_of_the_greatest_length_loads() {
+    let longest = format!("'{}' != ''", "a".repeat(4096 - 8));
+    assert_eq!((longest.len(), evaluate(&longest, json!(0))), (4096, Ok(json!(true))));
+}

@@ -452,3 +452,13 @@ fn a_command_names_the_proposal_that_it_is_about() {
     let proposal = Stage::new(REFUND).propose(1);
     assert_eq!([claim(&proposal).proposal(), Command::Tick.proposal()], [Some(&proposal.id), None]);
 }
+
+#[test]
+fn a_rule_can_allow_a_persons_edit_what_it_refuses_the_agent() {
+    let mut stage = Stage::new(&REFUND.replace("args.cents <= seen.remaining", "edited || args.cents <= 100"));
+    assert_eq!(verdict(&stage.call("bot", "refund", json!({ "cents": 200 }))), "OVER_REMAINING");
+    let first = stage.propose(100);
+    let edited = stage.edit("ada", &first, json!({ "cents": 200 })).proposal.unwrap();
+    stage.approve("ada", &edited);
+    assert_eq!(stage.ran[0].args["cents"], 200);
+}

@@ -294,3 +294,12 @@ fn a_playbook_knows_whose_history_its_rules_read() {
     assert!(load("\n  t: { when: has(reported.alerts) }").reads_reports() && !load(REFUND).reads_reports());
     assert!(load(REFUND).acts_in("settled") && !load(REFUND).acts_in("closed"));
 }
+
+#[test]
+fn a_read_that_failed_does_not_count_as_done() {
+    let mut stage = Stage::new("\n  look: { observe: orders.log }\n  next: { when: has(last.look) }");
+    stage.reply("orders.log", Outcome::failed("down"));
+    assert!(!stage.use_tool("look").tools.contains(&"next".to_owned()));
+    stage.reply("orders.log", Outcome::done(json!([])));
+    assert!(stage.use_tool("look").tools.contains(&"next".to_owned()));
+}

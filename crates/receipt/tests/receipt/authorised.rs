@@ -108,3 +108,17 @@ fn seats_that_the_playbook_does_not_give_are_left_to_replay() {
     assert_eq!(codes(&report), [None, None, Some(Code::HeaderDiffers)]);
     assert!(report.runs[0].approvers.is_empty());
 }
+
+#[test]
+fn a_revision_has_at_most_sixteen_votes() {
+    let with_votes = |votes: usize| {
+        let report = forged(|parts| {
+            for other in 2..votes {
+                parts.insert(6, parts[5].clone());
+                parts[6].header["actor"] = json!(format!("other{other}"));
+            }
+        });
+        codes(&report)[1]
+    };
+    assert_eq!([with_votes(16), with_votes(17)], [None, Some(Code::NotEnoughApprovals)]);
+}

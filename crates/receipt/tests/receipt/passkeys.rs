@@ -112,6 +112,7 @@ fn a_real_signature_for_something_else_is_no_approval() {
 #[test]
 fn a_good_signature_needs_a_verified_person_at_this_site() {
     let key: passkey::Passkey = public(10).parse().unwrap();
+    assert_eq!(key.to_string(), public(10));
     let verify = |party: &str, flags: u8, (field, value): (&str, serde_json::Value)| {
         let mut client = json!({ "type": "webauthn.get", "challenge": BASE64.encode("this"), "origin": ORIGIN });
         client[field] = value;
