@@ -72,6 +72,7 @@ fn loops_stop_at_their_budget_wherever_the_list_comes_from() {
     assert!(evaluate(pairs, json!(vec![0; 1001])).unwrap_err().contains("1000000 steps"));
     let split = "args.x.split('').exists(a, true) || true";
     assert!(evaluate(split, json!("a".repeat(1_000_001))).unwrap_err().contains("steps"));
+    assert_eq!(evaluate("args.x.split('').exists(a, true)", json!("a".repeat(1_000_000))), Ok(json!(true)));
     let beside = json!({ "long": vec![0; 5000], "short": [1] });
     assert_eq!(evaluate("args.x.short.all(a, args.x.short.all(b, true))", beside), Ok(json!(true)));
 }
@@ -151,4 +152,11 @@ fn lengths_of_time_read_as_people_write_them_and_survive_the_log() {
 fn a_rule_of_the_greatest_length_loads() {
     let longest = format!("'{}' != ''", "a".repeat(4096 - 8));
     assert_eq!((longest.len(), evaluate(&longest, json!(0))), (4096, Ok(json!(true))));
+}
+
+#[test]
+fn a_playbook_has_at_most_two_thousand_tools() {
+    let with = |tools: usize| text(&(0..tools).map(|index| format!("\n  t{index}: {{}}")).collect::<Vec<_>>().concat());
+    assert!(Playbook::load(&Source::new("", &with(2000))).unwrap().tools.contains_key("t1999"));
+    assert_eq!(refusal(&with(2001)), "error: a playbook can have at most 2000 tools");
 }
