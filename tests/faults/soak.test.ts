@@ -53,7 +53,7 @@ test(`through ${KILLS} kills nothing runs twice or unapproved, and nothing ackno
     for (let kill = 0; kill < KILLS; kill++) {
       // On a slow machine a gate may die before it has answered anyone, every time. That would prove nothing.
       const before = payments().length;
-      if (kill % 4 === 3) await until('a new payment', () => payments().length > before);
+      if (kill % 4 === 0) await until('a new payment', () => payments().length > before);
       await sleep(50 + chaos.below(300));
       if (postgres && kill % 5 === 4) {
         postgres.crash();
@@ -86,5 +86,9 @@ test(`through ${KILLS} kills nothing runs twice or unapproved, and nothing ackno
     if (card.status === 'done') expect(paid.get(id), id).toBe(card.args.amount);
     if (paid.has(id)) expect(['done', 'unknown'], id).toContain(card.status);
   }
+  // A long soak leaves more cases than the site's closing audit has time for.
+  await Promise.all(site.gates.map((gate) => gate.stop()));
+  site.audited = false;
+  await site.audit(60_000 + KILLS * 500);
   console.log(`seed ${SEED}: ${KILLS} kills, ${databaseCrashes} database crashes, ${paid.size} payments, proposals ${JSON.stringify(tally)}`);
 });

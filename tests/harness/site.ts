@@ -14,9 +14,6 @@ export const inProject = (name: string) => fileURLToPath(new URL(`../../${name}`
 export const fixture = (name: string) => inProject(`tests/fixtures/${name}`);
 export const binary = process.env.COUNTERSIGN ?? inProject('target/debug/countersign');
 
-/** A long soak leaves thousands of cases. */
-const AUDIT_TIMEOUT = 600_000;
-
 export interface Run {
   status: number;
   stdout: string;
@@ -29,7 +26,7 @@ export class Site {
   readonly env: Record<string, string>;
   /** Set in the `postgres` project. */
   readonly database: string | undefined = inject('postgres') && createDatabase(inject('postgres'));
-  /** Only a test that damages its own store or configuration on purpose turns this off. */
+  /** Only a test that damages its own store or configuration on purpose, or calls `audit` itself, turns this off. */
   audited = true;
   flags = ['--config', this.path('countersign.yaml'), '--data', this.path('data')];
 
@@ -44,12 +41,12 @@ export class Site {
       } finally {
         fs.rmSync(this.dir, { recursive: true, force: true });
       }
-    }, AUDIT_TIMEOUT);
+    });
   }
 
   /** Verifies the receipt of every case in the store: intact, authorised and, unless bodies were erased, replayed. */
-  private async audit() {
-    const run = await this.cli(['audit', '--json', ...this.flags], { timeout: AUDIT_TIMEOUT });
+  async audit(timeout?: number) {
+    const run = await this.cli(['audit', '--json', ...this.flags], { timeout });
     const unreplayed = run.status === 0 && JSON.parse(run.stdout).not_replayed.some(({ code }: { code: string }) => code !== 'BODIES_ERASED');
     if (run.status !== 0 || unreplayed) throw new Error(`the receipts of this test's cases do not hold: ${run.stdout}${run.stderr}`);
   }
