@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -15,10 +16,16 @@ export async function until<T>(what: string, probe: () => T | Promise<T>, ms = 3
   throw new Error(`gave up after ${ms} ms waiting for ${what}`);
 }
 
-export async function freePort(): Promise<number> {
-  const server = net.createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as net.AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+// The kernel hands its own ports, from 32768 up, to anyone, even between a probe and the server's start. So each worker
+// walks through a range of its own below them.
+const PORTS_EACH = 1000;
+const firstPort = 20_000 + Number(process.env.VITEST_POOL_ID ?? 0) * PORTS_EACH;
+let turn = randomInt(PORTS_EACH);
+
+export function freePort(): Promise<number> {
+  return until('a free port', async () => {
+    const port = firstPort + (turn++ % PORTS_EACH);
+    const probe = net.createServer().listen(port, '127.0.0.1');
+    return once(probe, 'listening').then(() => once(probe.close(), 'close').then(() => port), () => undefined);
+  });
 }
